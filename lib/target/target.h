@@ -1,0 +1,35 @@
+/* The one copy of the rules for which image runs where. */
+#pragma once
+
+#include "base/error.h"
+
+#include <offkit/target.h>
+
+enum vendor { VENDOR_NONE, VENDOR_NVIDIA, VENDOR_AMD };
+
+enum setting { SETTING_ANY, SETTING_OFF, SETTING_ON };
+
+/* An image's arch, or a GPU, taken apart. */
+struct target {
+    enum vendor vendor;
+    uint32_t sm;        /* NVIDIA: 90 for sm_90 */
+    char suffix;        /* NVIDIA: 'a', 'f' or 0 */
+    char processor[32]; /* AMD: "gfx90a", "gfx9-generic" or "amdgcnspirv" */
+    enum setting xnack, sramecc;
+};
+
+/* False, with VENDOR_NONE, if `arch` (which may be NULL) names no GPU. Takes any spelling. */
+bool target_parse(const char *arch, struct target *target);
+/* The runtime's own spelling. */
+offkit_gpu target_name(const struct target *target);
+
+/* How much the GPU's runtime prefers an image of that kind and target: 0 if it cannot run there,
+ * otherwise the highest wins. Relocatable code and bitcode rank below anything loadable. */
+unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct target *image);
+/* Whether some GPU could run both targets' code for exactly the same processor: gfx90a overlaps
+ * gfx90a:xnack+, but gfx90a:xnack- does not. */
+bool target_overlaps(const struct target *a, const struct target *b);
+
+/* Whether a label contradicts what the image says of itself. "" and NULL contradict nothing. */
+bool arch_contradicts(const char *stated, offkit_kind kind, const char *actual);
+bool triple_contradicts(const char *stated, const char *actual);

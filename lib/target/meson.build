@@ -1,0 +1,1 @@
+library_sources += files('label.c', 'parse.c', 'rank.c')

@@ -5,6 +5,9 @@
 
 #include <offkit/target.h>
 
+/* The "processor" of SPIR-V that HIP compiles for whichever AMD GPU is present. */
+#define AMD_SPIRV "amdgcnspirv"
+
 enum vendor { VENDOR_NONE, VENDOR_NVIDIA, VENDOR_AMD };
 
 enum setting { SETTING_ANY, SETTING_OFF, SETTING_ON };
@@ -24,7 +27,8 @@ bool target_parse(const char *arch, struct target *target);
 offkit_gpu target_name(const struct target *target);
 
 /* How much the GPU's runtime prefers an image of that kind and target: 0 if it cannot run there,
- * otherwise the highest wins. Relocatable code and bitcode rank below anything loadable. */
+ * otherwise the highest wins. Bitcode, LTO-IR and unknown kinds rank below anything loadable. A
+ * kind does not tell whether code is linked; that is for the caller to ask. */
 unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct target *image);
 /* Whether some GPU could run both targets' code for exactly the same processor: gfx90a overlaps
  * gfx90a:xnack+, but gfx90a:xnack- does not. */

@@ -1,0 +1,101 @@
+/* Which image a GPU's runtime loads. docs/targets.md gives the rules and their sources. */
+#include "target/target.h"
+
+#include "support/text.h"
+
+/* A rank is a tier, and then a preference within the tier. */
+enum tier { TIER_NONE, TIER_UNLINKED, TIER_JIT, TIER_GENERIC, TIER_NATIVE };
+enum { TIER_STEP = 1 << 16 };
+
+/* CUDA 13 renamed sm_101. */
+static uint32_t current_sm(const struct target *target)
+{
+    return target->sm == 101 ? 110 : target->sm;
+}
+
+/* These embedded GPUs share machine code with no other. */
+static bool stands_alone(uint32_t sm)
+{
+    return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 88;
+}
+
+static bool nvidia_runs(const struct target *gpu, bool portable, const struct target *image)
+{
+    uint32_t device = current_sm(gpu), code = current_sm(image);
+    if (code >= device || image->suffix == 'a')
+        return code == device;
+    if (portable && !image->suffix)
+        return true;
+    return code / 10 == device / 10 && !stands_alone(code) && !stands_alone(device);
+}
+
+static unsigned nvidia_rank(const struct target *gpu, offkit_kind kind, const struct target *image)
+{
+    bool native = kind == OFFKIT_KIND_CUBIN || kind == OFFKIT_KIND_FATBIN;
+    bool portable =
+        kind == OFFKIT_KIND_PTX || kind == OFFKIT_KIND_LTOIR || kind == OFFKIT_KIND_BITCODE;
+    if (!nvidia_runs(gpu, portable, image))
+        return 0;
+    enum tier tier = native ? TIER_NATIVE : kind == OFFKIT_KIND_PTX ? TIER_JIT : TIER_UNLINKED;
+    unsigned specificity = image->suffix == 'a' ? 2 : image->suffix == 'f';
+    return tier * TIER_STEP + current_sm(image) * 3 + specificity;
+}
+
+static bool in_family(const char *processor, const char *generic)
+{
+    static const struct {
+        const char *generic, *members[9];
+    } families[] = {
+        {"gfx9-generic", {"gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"}},
+        {"gfx9-4-generic", {"gfx942", "gfx950"}},
+        {"gfx10-1-generic", {"gfx1010", "gfx1011", "gfx1012", "gfx1013"}},
+        {"gfx10-3-generic",
+         {"gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"}},
+        {"gfx11-generic",
+         {"gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153"}},
+        {"gfx12-generic", {"gfx1200", "gfx1201"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (same_text(generic, families[i].generic))
+            for (const char *const *member = families[i].members; *member; member++)
+                if (same_text(processor, *member))
+                    return true;
+    return false;
+}
+
+static bool setting_agrees(enum setting a, enum setting b)
+{
+    return a == SETTING_ANY || b == SETTING_ANY || a == b;
+}
+
+static bool settings_agree(const struct target *a, const struct target *b)
+{
+    return setting_agrees(a->xnack, b->xnack) && setting_agrees(a->sramecc, b->sramecc);
+}
+
+/* HIP takes the first image that fits, not the most specific, so a tier has no order inside. */
+static enum tier amd_tier(const struct target *gpu, offkit_kind kind, const struct target *image)
+{
+    bool exact = same_text(gpu->processor, image->processor);
+    if (same_text(image->processor, AMD_SPIRV))
+        return kind == OFFKIT_KIND_SPIRV || kind == OFFKIT_KIND_BUNDLE ? TIER_JIT : TIER_UNLINKED;
+    if (!settings_agree(gpu, image) || !(exact || in_family(gpu->processor, image->processor)))
+        return TIER_NONE;
+    if (kind != OFFKIT_KIND_AMDGPU && kind != OFFKIT_KIND_BUNDLE)
+        return TIER_UNLINKED;
+    return exact ? TIER_NATIVE : TIER_GENERIC;
+}
+
+unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct target *image)
+{
+    if (gpu->vendor == VENDOR_NONE || gpu->vendor != image->vendor)
+        return 0;
+    return gpu->vendor == VENDOR_NVIDIA ? nvidia_rank(gpu, kind, image)
+                                        : amd_tier(gpu, kind, image) * TIER_STEP;
+}
+
+bool target_overlaps(const struct target *a, const struct target *b)
+{
+    return a->vendor != VENDOR_NONE && a->vendor == b->vendor && current_sm(a) == current_sm(b) &&
+           same_text(a->processor, b->processor) && settings_agree(a, b);
+}

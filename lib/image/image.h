@@ -13,16 +13,18 @@ struct identity {
     char arch[64];    /* with features, as in "sm_90a" or "gfx90a:xnack+"; "" if it does not say */
     offkit_runtime runtime; /* the one that its target and contents suggest */
     bool linked;            /* a runtime can load it as it is */
-    /* PTX: its .version. Cubin: 1 and the ELF ABI version. AMDGPU: the code object version and 0.
-     */
+    /* PTX and SPIR-V: their version. Cubin: 1 and the ELF ABI version. AMDGPU: the code object
+     * version and 0. */
     uint16_t major, minor;
     span compatibility; /* a cubin's .nv.compat section */
 };
 
 /* Looks at the first few hundred bytes only (more for PTX with a long opening comment). */
 offkit_kind image_kind(span bytes);
-/* Bytes of no known kind are OFFKIT_KIND_UNKNOWN, and no error. Reads headers only. */
+/* Bytes of no known kind are OFFKIT_KIND_UNKNOWN, and no error. Reads no machine code. */
 offkit_status image_identify(span bytes, struct identity *identity, offkit_error *err);
+/* Like arch_contradicts(), but also knows that a version 3 code object cannot say "any". */
+bool image_contradicts_arch(const struct identity *identity, const char *stated);
 /* The result lives in `arena` and borrows from `bytes`. Time follows the size of the symbol
  * tables, not of the code, except for text. */
 offkit_status image_symbols(struct arena *arena, span bytes, offkit_symbols *symbols,

@@ -29,9 +29,9 @@ typedef struct offkit_parameter {
 typedef struct offkit_symbol {
     const char *name; /**< as the runtime looks it up */
     offkit_symbol_kind kind;
-    bool weak, local;
+    bool weak, local;      /**< a cubin's variables are local, and can be looked up all the same */
     uint64_t size;         /**< of the code or the variable */
-    offkit_bytes contents; /**< the code or initial value; empty if the image holds none */
+    offkit_bytes contents; /**< the code or initial value, as text in PTX; empty if there is none */
 
     /* Variables. */
     offkit_space space;
@@ -64,10 +64,11 @@ OFFKIT_API offkit_status offkit_symbols_read(offkit_bytes image, offkit_symbols 
 /** Accepts NULL. */
 OFFKIT_API void offkit_symbols_free(offkit_symbols *symbols);
 
+/** "global", "constant", "managed" or "shared"; NULL past the last value. */
 OFFKIT_API const char *offkit_space_name(offkit_space space);
 
 /** The C++ spelling of a mangled name, to be released with offkit_free(); NULL if the name is not
- *  mangled or its spelling would exceed 64 KiB. */
+ *  mangled, or is too large or intricate to spell within 64 KiB. */
 OFFKIT_API char *offkit_demangle(const char *name);
 
 #endif

@@ -9,11 +9,14 @@
  * the initial value `m.managed`. */
 #include "image/reader.h"
 
+#include "image/amdgpu_metadata.h"
+#include "support/text.h"
 #include "target/target.h"
 
 #include <stdio.h>
 
 enum { OS_HSA = 64, OS_PAL = 65, OS_MESA = 66 };
+enum { NOTE_METADATA = 32, SHN_LDS = 0xff00 };
 enum { XNACK = 1, SRAMECC = 2 };
 
 /* The features are those that a version 3 object for the processor can have. */
@@ -78,6 +81,11 @@ static const struct processor {
     [0x5f] = {"gfx9-4-generic"},
 };
 
+static uint16_t version_of(const struct elf *elf)
+{
+    return (uint16_t)(elf->abi_version + 2);
+}
+
 static enum setting one_bit_setting(bool supported, bool on)
 {
     return !supported ? SETTING_ANY : on ? SETTING_ON : SETTING_OFF;
@@ -97,7 +105,7 @@ static struct target target_of(const struct elf *elf)
         SET_TEXT(target.processor, processor.name);
     else
         snprintf(target.processor, sizeof target.processor, "unknown-0x%02x", mach);
-    if (elf->abi_version + 2 <= 3) {
+    if (version_of(elf) <= 3) {
         target.xnack = one_bit_setting(processor.features & XNACK, elf->flags & 0x100);
         target.sramecc = one_bit_setting(processor.features & SRAMECC, elf->flags & 0x200);
     } else {
@@ -126,8 +134,141 @@ offkit_status amdgpu_identify(span bytes, struct identity *identity, offkit_erro
     if (elf.flags & 0xff)
         SET_TEXT(identity->arch, target_name(&target).name);
     identity->linked = elf.type == ET_DYN;
-    identity->major = (uint16_t)(elf.abi_version + 2);
+    identity->major = version_of(&elf);
     if (defines_regions(&elf))
         identity->runtime = OFFKIT_RUNTIME_OPENMP;
     return OFFKIT_OK;
+}
+
+struct code_object {
+    struct elf elf;
+    struct elf_symbols symbols;
+    struct map defined; /* name to symbol index */
+    struct map kernels; /* the descriptor's name to its place in the listing */
+    bool *listed;       /* by symbol */
+};
+
+/* For a variable named STEM`suffix`, gives STEM and marks both symbols as listed. */
+static bool take_pair(struct code_object *object, size_t index, const char *suffix, span *stem,
+                      struct elf_symbol *partner)
+{
+    struct elf_symbol symbol = elf_symbol(&object->symbols, index);
+    if (symbol.type != STT_OBJECT || symbol.section == SHN_UNDEF || !ends_with(symbol.name, suffix))
+        return false;
+    *stem = span_of(symbol.name, strlen(symbol.name) - strlen(suffix));
+    size_t other = map_get(&object->defined, *stem);
+    if (other == MAP_MISSING)
+        other = 0;
+    *partner = elf_symbol(&object->symbols, other);
+    object->listed[index] = object->listed[other] = true;
+    return true;
+}
+
+static offkit_status list_pair(struct code_object *object, size_t index, struct arena *scratch,
+                               struct listing *listing, offkit_error *err)
+{
+    struct elf_symbol symbol = elf_symbol(&object->symbols, index), partner;
+    offkit_symbol *added;
+    span stem;
+    if (take_pair(object, index, ".kd", &stem, &partner)) {
+        size_t *place = map_at(scratch, &object->kernels, span_of_string(symbol.name));
+        NEED(place);
+        *place = listing->symbols.count;
+        partner.binding = symbol.binding;
+        TRY(add_elf_symbol(listing, &object->elf, &partner, OFFKIT_SYMBOL_KERNEL, &added, err));
+    } else if (take_pair(object, index, ".managed", &stem, &partner)) {
+        TRY(add_elf_symbol(listing, &object->elf, &symbol, OFFKIT_SYMBOL_VARIABLE, &added, err));
+        added->space = OFFKIT_SPACE_MANAGED;
+    } else {
+        return OFFKIT_OK;
+    }
+    NEED(added->name = *partner.name ? partner.name : arena_string(listing->arena, stem));
+    return OFFKIT_OK;
+}
+
+static offkit_status list_single(const struct code_object *object, size_t index,
+                                 struct listing *listing, offkit_error *err)
+{
+    const struct elf *elf = &object->elf;
+    struct elf_symbol symbol = elf_symbol(&object->symbols, index);
+    offkit_symbol *added;
+    if (is_needed(&symbol))
+        return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err);
+    if (symbol.section == SHN_UNDEF || starts_with(symbol.name, "__hip_cuid_"))
+        return OFFKIT_OK;
+    if (symbol.type == STT_FUNC)
+        return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_FUNCTION, &added, err);
+    if (symbol.type != STT_OBJECT)
+        return OFFKIT_OK;
+    TRY(add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_VARIABLE, &added, err));
+    struct elf_section section = elf_section(elf, symbol.section);
+    if (symbol.section == ELF_NO_SECTION + SHN_LDS)
+        added->space = OFFKIT_SPACE_SHARED;
+    else if (is_constant_section(&section))
+        added->space = OFFKIT_SPACE_CONSTANT;
+    return OFFKIT_OK;
+}
+
+struct note {
+    uint32_t type;
+    span owner, contents;
+};
+
+static bool take_note(span *notes, struct note *note)
+{
+    enum { HEADER_SIZE = 12 };
+    uint64_t owner_size = load_le32(*notes, 0), size = load_le32(*notes, 4);
+    uint64_t contents_at = HEADER_SIZE + align_up(owner_size, 4);
+    if (!span_slice(*notes, contents_at, size, &note->contents))
+        return false;
+    note->type = load_le32(*notes, 8);
+    note->owner = span_trim_zeros(span_first(span_from(*notes, HEADER_SIZE), owner_size));
+    *notes = span_from(*notes, contents_at + align_up(size, 4));
+    return true;
+}
+
+/* A link of several objects leaves one note from each. */
+static offkit_status read_notes(const struct code_object *object, struct listing *listing,
+                                offkit_error *err)
+{
+    uint64_t total = 0;
+    for (size_t i = 1; i < object->elf.section_count; i++) {
+        struct elf_section section = elf_section(&object->elf, i);
+        if (section.type != SHT_NOTE)
+            continue;
+        total += section.size;
+        if (total > object->elf.bytes.size)
+            return malformed(err, "the note sections overlap");
+        for (struct note note; take_note(&section.bytes, &note);)
+            if (note.type == NOTE_METADATA && span_equal(note.owner, SPAN_LITERAL("AMDGPU")))
+                TRY(amdgpu_read_metadata(note.contents, &object->kernels, listing, err));
+        if (span_trim_zeros(section.bytes).size)
+            return malformed(err, "a note in %s is cut short", section.name);
+    }
+    return OFFKIT_OK;
+}
+
+offkit_status amdgpu_list(span bytes, struct listing *listing, offkit_error *err)
+{
+    struct code_object object = {0};
+    TRY(open_symbols(bytes, &object.elf, &object.symbols, err));
+    listing->known = object.elf.os_abi == OS_HSA && version_of(&object.elf) >= 3;
+    if (!listing->known)
+        return OFFKIT_OK;
+    CLEANUP(arena_free) struct arena scratch = {0};
+    NEED(object.listed = NEW(&scratch, bool, object.symbols.count));
+    for (size_t i = 1; i < object.symbols.count; i++) {
+        struct elf_symbol symbol = elf_symbol(&object.symbols, i);
+        if (symbol.section == SHN_UNDEF)
+            continue;
+        size_t *place = map_at(&scratch, &object.defined, span_of_string(symbol.name));
+        NEED(place);
+        *place = i;
+    }
+    for (size_t i = 1; i < object.symbols.count; i++)
+        TRY(list_pair(&object, i, &scratch, listing, err));
+    for (size_t i = 1; i < object.symbols.count; i++)
+        if (!object.listed[i])
+            TRY(list_single(&object, i, listing, err));
+    return read_notes(&object, listing, err);
 }

@@ -6,6 +6,8 @@
  * function can be launched. */
 #include "image/reader.h"
 
+#include "support/text.h"
+
 #define KERNEL_SECTION ".offkit.kernels"
 
 static const char *triple_of(const struct elf *elf)
@@ -62,19 +64,68 @@ offkit_status cpu_identify(span bytes, struct identity *identity, offkit_error *
     return OFFKIT_OK;
 }
 
+static bool marks_kernels(const struct elf *elf)
+{
+    return elf_find_section(elf, KERNEL_SECTION) || defines_regions(elf);
+}
+
 bool image_is_cpu_device_code(span bytes)
 {
     struct elf elf;
     if (image_kind(bytes) != OFFKIT_KIND_ELF || elf_open(bytes, &elf, NULL) != OFFKIT_OK)
         return false;
-    if (elf_find_section(&elf, KERNEL_SECTION))
-        return true;
-    /* Host code has a fallback for each region under the same name, but keeps it local. */
-    struct elf_symbols symbols = visible_symbols(&elf);
+    return marks_kernels(&elf);
+}
+
+static bool is_exported(const struct elf_symbol *symbol)
+{
+    uint8_t visibility = ELF64_ST_VISIBILITY(symbol->other);
+    return symbol->section != SHN_UNDEF && symbol->binding != STB_LOCAL &&
+           (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
+}
+
+static bool is_kernel(const struct elf_symbol *symbol, const struct elf_section *section,
+                      bool marked)
+{
+    if (marked)
+        return is_region(symbol) || same_text(section->name, KERNEL_SECTION);
+    return !same_text(symbol->name, "_init") && !same_text(symbol->name, "_fini");
+}
+
+/* What the loader protects after relocating it; empty if nothing. */
+static struct elf_segment relro_segment(const struct elf *elf)
+{
+    for (size_t i = 0; i < elf->segment_count; i++)
+        if (elf_segment(elf, i).type == PT_GNU_RELRO)
+            return elf_segment(elf, i);
+    return (struct elf_segment){0};
+}
+
+offkit_status cpu_list(span bytes, struct listing *listing, offkit_error *err)
+{
+    struct elf elf;
+    struct elf_symbols symbols;
+    TRY(open_symbols(bytes, &elf, &symbols, err));
+    listing->known = elf.section_count > 0;
+    bool marked = marks_kernels(&elf);
+    struct elf_segment relro = relro_segment(&elf);
     for (size_t i = 1; i < symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol(&symbols, i);
-        if (is_region(&symbol) && symbol.binding != STB_LOCAL)
-            return true;
+        offkit_symbol *added;
+        if (elf.type == ET_REL && is_needed(&symbol))
+            TRY(add_elf_symbol(listing, &elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err));
+        if (!is_exported(&symbol))
+            continue;
+        struct elf_section section = elf_section(&elf, symbol.section);
+        if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) {
+            offkit_symbol_kind kind = is_kernel(&symbol, &section, marked) ? OFFKIT_SYMBOL_KERNEL
+                                                                           : OFFKIT_SYMBOL_FUNCTION;
+            TRY(add_elf_symbol(listing, &elf, &symbol, kind, &added, err));
+        } else if (symbol.type == STT_OBJECT && symbol.size) {
+            TRY(add_elf_symbol(listing, &elf, &symbol, OFFKIT_SYMBOL_VARIABLE, &added, err));
+            added->read_only =
+                is_constant_section(&section) || symbol.value - relro.address < relro.memory_size;
+        }
     }
-    return false;
+    return OFFKIT_OK;
 }

@@ -3,17 +3,20 @@
 
 #include "target/target.h"
 
+#include <stdlib.h>
+
 static const struct reader {
     offkit_runtime runtime;
     identify_function *identify;
+    list_function *list;
 } readers[] = {
-    [OFFKIT_KIND_CUBIN] = {OFFKIT_RUNTIME_CUDA, cubin_identify},
-    [OFFKIT_KIND_PTX] = {OFFKIT_RUNTIME_CUDA, ptx_identify},
+    [OFFKIT_KIND_CUBIN] = {OFFKIT_RUNTIME_CUDA, cubin_identify, cubin_list},
+    [OFFKIT_KIND_PTX] = {OFFKIT_RUNTIME_CUDA, ptx_identify, ptx_list},
     [OFFKIT_KIND_LTOIR] = {OFFKIT_RUNTIME_CUDA},
-    [OFFKIT_KIND_AMDGPU] = {OFFKIT_RUNTIME_HIP, amdgpu_identify},
-    [OFFKIT_KIND_ELF] = {OFFKIT_RUNTIME_OPENMP, cpu_identify},
+    [OFFKIT_KIND_AMDGPU] = {OFFKIT_RUNTIME_HIP, amdgpu_identify, amdgpu_list},
+    [OFFKIT_KIND_ELF] = {OFFKIT_RUNTIME_OPENMP, cpu_identify, cpu_list},
     [OFFKIT_KIND_BITCODE] = {OFFKIT_RUNTIME_OPENMP, bitcode_identify},
-    [OFFKIT_KIND_SPIRV] = {OFFKIT_RUNTIME_SYCL, spirv_identify},
+    [OFFKIT_KIND_SPIRV] = {OFFKIT_RUNTIME_SYCL, spirv_identify, spirv_list},
     [OFFKIT_KIND_FATBIN] = {OFFKIT_RUNTIME_CUDA},
     [OFFKIT_KIND_BUNDLE] = {OFFKIT_RUNTIME_HIP},
 };
@@ -63,4 +66,48 @@ bool image_contradicts_arch(const struct identity *identity, const char *stated)
         !target_parse(stated, &label) || !target_parse(identity->arch, &image))
         return arch_contradicts(stated, identity->kind, identity->arch);
     return !target_overlaps(&label, &image);
+}
+
+offkit_status image_symbols(struct arena *arena, span bytes, offkit_symbols *symbols,
+                            offkit_error *err)
+{
+    list_function *list = readers[image_kind(bytes)].list;
+    struct listing listing = {arena, .known = list != NULL};
+    *symbols = (offkit_symbols){0};
+    if (list)
+        TRY(list(bytes, &listing, err));
+    *symbols = (offkit_symbols){(const offkit_symbol *const *)listing.symbols.items,
+                                listing.symbols.count, listing.known};
+    return OFFKIT_OK;
+}
+
+struct owned_symbols {
+    offkit_symbols symbols;
+    struct arena arena;
+};
+
+offkit_status offkit_symbols_read(offkit_bytes image, offkit_symbols **symbols, offkit_error *err)
+{
+    struct owned_symbols *owned = calloc(1, sizeof *owned);
+    *symbols = NULL;
+    NEED(owned);
+    offkit_status status = image_symbols(&owned->arena, image, &owned->symbols, err);
+    if (status)
+        offkit_symbols_free(&owned->symbols);
+    else
+        *symbols = &owned->symbols;
+    return status;
+}
+
+void offkit_symbols_free(offkit_symbols *symbols)
+{
+    if (symbols)
+        arena_free(&((struct owned_symbols *)symbols)->arena);
+    free(symbols);
+}
+
+const char *offkit_space_name(offkit_space space)
+{
+    static const char *const names[] = {"global", "constant", "managed", "shared"};
+    return (size_t)space < COUNT_OF(names) ? names[space] : NULL;
 }

@@ -1,1 +1,5 @@
-library_sources += files('amdgpu.c', 'bitcode.c', 'cpu.c', 'cubin.c', 'image.c', 'ptx.c', 'ptx_lexer.c', 'reader.c', 'spirv.c')
+library_sources += files(
+  'amdgpu.c', 'amdgpu_metadata.c', 'bitcode.c', 'cpu.c', 'cubin.c', 'demangle.c', 'image.c', 'ptx.c',
+  'ptx_lexer.c', 'reader.c', 'spirv.c',
+)
+library_dependencies += [dependency('mpack'), cc.find_library('supc++', static: true)]

@@ -35,8 +35,8 @@ static size_t token_length(span text)
     uint8_t first = load_u8(text, 0);
     size_t length = 1;
     if (first == '"') {
-        while (length < text.size && load_u8(text, length) != '"')
-            length++;
+        for (uint8_t c; (c = load_u8(text, length)) && c != '"' && c != '\n';)
+            length += c == '\\' ? 2 : 1;
         return length + 1;
     }
     bool number = first >= '0' && first <= '9';
@@ -82,10 +82,9 @@ bool lexer_skip_braces(struct lexer *lexer)
     return true;
 }
 
-void lexer_skip_line(struct lexer *lexer)
+bool lexer_at_name(const struct lexer *lexer)
 {
-    lexer->rest = after(lexer->rest, SPAN_LITERAL("\n"));
-    lexer_advance(lexer);
+    return is_word(load_u8(lexer->token, 0));
 }
 
 bool lexer_number(struct lexer *lexer, uint64_t *number)

@@ -15,8 +15,7 @@ struct lexer lexer_open(span text);
 void lexer_advance(struct lexer *lexer);
 /* Moves from an opening brace to its closing one. False if there is none. */
 bool lexer_skip_braces(struct lexer *lexer);
-/* Moves to the first token of a later line. */
-void lexer_skip_line(struct lexer *lexer);
+bool lexer_at_name(const struct lexer *lexer);
 /* Takes the current token if it is a whole number, in any of C's bases. */
 bool lexer_number(struct lexer *lexer, uint64_t *number);
 /* Counts from the start of the text, so it is for errors only. */

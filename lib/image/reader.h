@@ -12,6 +12,32 @@ typedef offkit_status identify_function(span bytes, struct identity *identity, o
 identify_function amdgpu_identify, bitcode_identify, cpu_identify, cubin_identify, ptx_identify,
     spirv_identify;
 
+struct listing {
+    struct arena *arena;
+    VEC(offkit_symbol *) symbols;
+    bool known; /* a reader clears it for a version that it cannot see inside */
+};
+
+typedef offkit_status list_function(span bytes, struct listing *listing, offkit_error *err);
+list_function amdgpu_list, cpu_list, cubin_list, ptx_list, spirv_list;
+
+/* A symbol whose figures are all unknown. */
+offkit_symbol blank_symbol(const char *name, offkit_symbol_kind kind);
+/* Appends one. NULL if memory runs out, as it has if `name` is NULL. */
+offkit_symbol *add_symbol(struct listing *listing, const char *name, offkit_symbol_kind kind);
+/* Likewise, with the binding, size, alignment and contents of an ELF symbol. */
+offkit_status add_elf_symbol(struct listing *listing, const struct elf *elf,
+                             const struct elf_symbol *source, offkit_symbol_kind kind,
+                             offkit_symbol **added, offkit_error *err);
+
+static inline int64_t figure(uint64_t value)
+{
+    return value <= INT64_MAX ? (int64_t)value : OFFKIT_UNKNOWN;
+}
+
+/* Whether NVIDIA's driver supplies this function to a cubin or to PTX. */
+bool cuda_driver_provides(const char *name);
+
 bool is_bitcode(span bytes);
 bool is_ptx(span bytes);
 bool is_spirv(span bytes);
@@ -21,13 +47,12 @@ void set_text(char *array, size_t capacity, const char *text);
 
 /* The table that a loader or linker would use: .dynsym if there is one, else .symtab. */
 struct elf_symbols visible_symbols(const struct elf *elf);
+/* Opens `bytes` and that table, and checks that walking its names takes linear time. */
+offkit_status open_symbols(span bytes, struct elf *elf, struct elf_symbols *symbols,
+                           offkit_error *err);
+/* Undefined, and not allowed to stay so. */
+bool is_needed(const struct elf_symbol *symbol);
 bool is_region(const struct elf_symbol *symbol);
 bool defines_regions(const struct elf *elf);
-
-struct note {
-    uint32_t type;
-    span owner, contents;
-};
-
-/* Takes the first note from the bytes of a note section. False at the end. */
-bool take_note(span *notes, struct note *note);
+/* Whether the program cannot write there, at least once the loader has relocated it. */
+bool is_constant_section(const struct elf_section *section);

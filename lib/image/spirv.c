@@ -92,3 +92,18 @@ offkit_status spirv_identify(span bytes, struct identity *identity, offkit_error
     identity->minor = word(&module, bytes, 1) >> 8 & 0xff;
     return OFFKIT_OK;
 }
+
+offkit_status spirv_list(span bytes, struct listing *listing, offkit_error *err)
+{
+    struct module module;
+    TRY(open_module(bytes, &module, err));
+    while (module.instruction.size) {
+        if (module.opcode == OP_ENTRY_POINT) {
+            char *name = NEW(listing->arena, char, module.instruction.size);
+            NEED(add_symbol(listing, name, OFFKIT_SYMBOL_KERNEL));
+            copy_name(&module, name, module.instruction.size);
+        }
+        TRY(advance(&module, err));
+    }
+    return OFFKIT_OK;
+}

@@ -68,7 +68,7 @@ OFFKIT_API void offkit_symbols_free(offkit_symbols *symbols);
 OFFKIT_API const char *offkit_space_name(offkit_space space);
 
 /** The C++ spelling of a mangled name, to be released with offkit_free(); NULL if the name is not
- *  mangled, or is too large or intricate to spell within 64 KiB. */
+ *  mangled, is longer than 1024 bytes, or would take over 64 KiB or undue time to spell. */
 OFFKIT_API char *offkit_demangle(const char *name);
 
 #endif

@@ -255,7 +255,9 @@ static offkit_status read_parameters(struct lexer *lexer, struct arena *arena,
             uint64_t offset = align_up(end, type.alignment);
             if (__builtin_add_overflow(offset, type.size, &end) || end > UINT32_MAX)
                 return expected(lexer, "smaller parameters", err);
-            known &= type.name && !open;
+            /* Alignment counts from the start of a constant bank, where each GPU puts the
+             * parameters at its own multiple of 16. */
+            known &= type.name && !open && type.alignment <= 16;
             NEED(PUSH(arena, &parameters,
                       (offkit_parameter){(uint32_t)offset, (uint32_t)type.size, type.name}));
         } while (lexer_accept(lexer, ","));
@@ -268,22 +270,29 @@ static offkit_status read_parameters(struct lexer *lexer, struct arena *arena,
     return OFFKIT_OK;
 }
 
-/* Moves past the directives after the parameters, to "{" or ";". Returns the bound on threads. */
+static void skip_list(struct lexer *lexer)
+{
+    do
+        lexer_advance(lexer);
+    while (lexer_accept(lexer, ","));
+    lexer_accept(lexer, ";");
+}
+
+/* Moves past the directives after the parameters, and returns the bound on threads. */
 static int64_t read_tuning(struct lexer *lexer)
 {
     int64_t max_threads = OFFKIT_UNKNOWN;
-    while (lexer->token.size && !lexer_at(lexer, "{") && !lexer_at(lexer, ";")) {
-        if (lexer_accept(lexer, ".maxntid") || lexer_accept(lexer, ".reqntid")) {
-            uint64_t product = 1;
-            for (uint64_t extent; lexer_number(lexer, &extent); lexer_accept(lexer, ","))
-                product *= extent;
-            max_threads = figure(product);
-        } else if (lexer_accept(lexer, ".pragma")) {
-            skip_initializer(lexer);
-            lexer_accept(lexer, ";");
-        } else {
-            lexer_advance(lexer);
+    while (at_directive(lexer)) {
+        if (lexer_accept(lexer, ".pragma")) {
+            skip_list(lexer);
+            continue;
         }
+        bool bounds = lexer_at(lexer, ".maxntid") || lexer_at(lexer, ".reqntid");
+        uint64_t product = 1;
+        lexer_advance(lexer);
+        for (uint64_t extent; lexer_number(lexer, &extent); lexer_accept(lexer, ","))
+            product *= extent;
+        max_threads = bounds ? figure(product) : max_threads;
     }
     return max_threads;
 }
@@ -300,6 +309,8 @@ static offkit_status read_function(struct lexer *lexer, enum linkage linkage,
     NEED(function);
     if (function->kind == OFFKIT_SYMBOL_KERNEL)
         TRY(read_parameters(lexer, listing->arena, function, err));
+    else
+        skip_parentheses(lexer);
     function->max_threads = read_tuning(lexer);
     if (lexer_accept(lexer, ";")) {
         bool needed = linkage == EXTERNAL && !cuda_driver_provides(function->name);
@@ -307,6 +318,8 @@ static offkit_status read_function(struct lexer *lexer, enum linkage linkage,
         return OFFKIT_OK;
     }
     span first = lexer->token;
+    if (!lexer_at(lexer, "{"))
+        return expected(lexer, "a function's body", err);
     if (!lexer_skip_braces(lexer))
         return malformed(err, "truncated: PTX function '%s' has no end", function->name);
     function->contents = text_since(lexer, first);
@@ -335,6 +348,10 @@ static offkit_status read_statement(struct lexer *lexer, struct listing *listing
         return read_variables(lexer, linkage, OFFKIT_SPACE_CONSTANT, listing, err);
     if (lexer_accept(lexer, ".shared"))
         return read_variables(lexer, linkage, OFFKIT_SPACE_SHARED, listing, err);
+    if (lexer_accept(lexer, ".local") || lexer_accept(lexer, ".tex")) /* in old PTX */
+        return OFFKIT_OK;
+    if (linkage != PRIVATE || lexer_at(lexer, "}"))
+        return expected(lexer, "a declaration", err);
     /* The rest, such as .file, .pragma and debugging sections, declares nothing. */
     if (lexer_at(lexer, "{") && !lexer_skip_braces(lexer))
         return malformed(err, "truncated: a PTX section has no end");

@@ -78,12 +78,17 @@ static bool is_accelerated(const struct elf *elf, span compatibility)
     return elf->flags & 8;
 }
 
+static bool tool_note_has(const struct elf *elf, const char *text)
+{
+    span note = section_named(elf, ".note.nv.tkinfo");
+    return span_find(note, span_of_string(text)) < note.size;
+}
+
 static bool is_family_specific(const struct elf *elf, uint32_t sm)
 {
     char option[32];
     snprintf(option, sizeof option, "-arch sm_%" PRIu32 "f", sm);
-    span tools = section_named(elf, ".note.nv.tkinfo");
-    return span_find(tools, span_of_string(option)) < tools.size;
+    return tool_note_has(elf, option);
 }
 
 offkit_status cubin_identify(span bytes, struct identity *identity, offkit_error *err)
@@ -99,7 +104,8 @@ offkit_status cubin_identify(span bytes, struct identity *identity, offkit_error
         target.suffix = 'f';
     SET_TEXT(identity->triple, elf.is_64 ? "nvptx64-nvidia-cuda" : "nvptx-nvidia-cuda");
     SET_TEXT(identity->arch, target_name(&target).name);
-    identity->linked = elf.type != ET_REL;
+    /* cuBLAS and cuDNN hand the driver the ET_REL output of NVIDIA's own assembler as it is. */
+    identity->linked = elf.type != ET_REL || tool_note_has(&elf, "nvasm");
     identity->major = 1;
     identity->minor = elf.abi_version;
     if (defines_regions(&elf))
@@ -232,9 +238,14 @@ static offkit_status list_symbol(struct cubin *cubin, size_t index, struct listi
     offkit_space space;
     if (symbol.name[0] == '$') /* a string literal, or a private part of a kernel */
         return OFFKIT_OK;
+    /* In a huge cubin, ptxas does not escape the one section index that also means "common". */
+    if (symbol.type == STT_FUNC && symbol.section == ELF_NO_SECTION + SHN_COMMON)
+        symbol.section = SHN_COMMON;
     if (symbol.section == SHN_UNDEF) {
         bool dynamic_shared = (symbol.other & SPACE_MASK) == SPACE_SHARED;
-        if (is_needed(&symbol) && !dynamic_shared && !cuda_driver_provides(symbol.name))
+        /* cuBLAS has untyped ones that stand for the layout of a kernel's own memory. */
+        bool layout = symbol.type == STT_NOTYPE;
+        if (is_needed(&symbol) && !dynamic_shared && !layout && !cuda_driver_provides(symbol.name))
             TRY(add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err));
     } else if (symbol.type == STT_FUNC && symbol.other & KERNEL) {
         TRY(add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_KERNEL, &added, err));

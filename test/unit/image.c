@@ -204,6 +204,8 @@ TEST(each_toolkit_marks_a_cubins_target_its_own_way)
     cubin.sections[0] =
         (struct sketch_section){".note.nv.tkinfo", SPAN_LITERAL("-arch sm_100f -m 64")};
     assert_string_equal(identify(build(cubin)).arch, "sm_100f");
+    cubin.sections[0].bytes = SPAN_LITERAL("nvasm_internal");
+    assert_true(identify(build(cubin)).linked);
 }
 
 TEST(a_cubin_kernel_gathers_its_sections)
@@ -236,6 +238,7 @@ TEST(a_cubin_kernel_gathers_its_sections)
                             {"m", STT_OBJECT, 4, 5, 4, 4},
                             {"$str", STT_OBJECT, 0, 5, 0, 4},
                             {"vprintf", STT_FUNC},
+                            {"shmem_reloc_k", STT_NOTYPE},
                             {"missing", STT_FUNC}}};
     offkit_symbols symbols = list(build(cubin));
     const offkit_symbol *kernel = find(symbols, "k", OFFKIT_SYMBOL_KERNEL);

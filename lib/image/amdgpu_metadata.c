@@ -23,7 +23,7 @@ struct token {
 
 static struct token take(struct document *document)
 {
-    mpack_tokbuf_t state = MPACK_TOKBUF_INITIAL_VALUE;
+    mpack_tokbuf_t state = {0};
     mpack_token_t raw;
     const char *next = (const char *)document->rest.data;
     size_t left = document->rest.size;

@@ -15,5 +15,5 @@
 
 /* Walks anything with `items` and `count`; `item` points at each element in turn. */
 #define FOR_EACH(item, list)                                                                       \
-    for (__typeof__ (&(list).items[0])(item) = (list).items;                                       \
-         (item) && (item) < (list).items + (list).count; (item)++)
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)

@@ -30,11 +30,11 @@
     } while (0)
 
 /* These are macros so that the compiler and the analyzer see which status results. */
-#define failure(err, status, ...) (error_set(err, status, __VA_ARGS__), (status))
+#define failure(err, status, ...) (error_set(err, status, __VA_ARGS__), (offkit_status)(status))
 #define malformed(err, ...) failure(err, OFFKIT_MALFORMED, __VA_ARGS__)
 #define invalid(err, ...) failure(err, OFFKIT_INVALID, __VA_ARGS__)
 /* Appends the text of errno. */
-#define fail_system(err, ...) (error_set_errno(err, __VA_ARGS__), OFFKIT_SYSTEM)
+#define fail_system(err, ...) (error_set_errno(err, __VA_ARGS__), (offkit_status)OFFKIT_SYSTEM)
 
 void error_set(offkit_error *err, offkit_status status, const char *format, ...) PRINTF_LIKE(3);
 void error_set_errno(offkit_error *err, const char *format, ...) PRINTF_LIKE(2);

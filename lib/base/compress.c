@@ -1,0 +1,132 @@
+#include "base/compress.h"
+
+#include "base/parallel.h"
+
+#include <limits.h>
+#include <lz4.h>
+#include <lz4hc.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+/* Up to this size a stream is compressed in one call, which gives the same bytes as the vendors'
+ * tools. A longer one is cut into jobs, whose bytes do not depend on the number of threads. */
+#define ONE_SHOT_SIZE (8 * MIB)
+
+offkit_status compression_check_level(offkit_codec codec, int level, offkit_error *err)
+{
+    static const int highest[] = {
+        [OFFKIT_CODEC_ZSTD] = 22, [OFFKIT_CODEC_LZ4] = LZ4HC_CLEVEL_MAX, [OFFKIT_CODEC_ZLIB] = 9};
+    if (!offkit_codec_name(codec))
+        return invalid(err, "unknown codec %u", codec);
+    if (level < 0 || level > highest[codec])
+        return invalid(err, "%s has no level %d; its highest is %d", offkit_codec_name(codec),
+                       level, highest[codec]);
+    return OFFKIT_OK;
+}
+
+/* The rope as one span, copied into `scratch` only if it is not one already. */
+static offkit_status contiguous(const struct rope *rope, struct buffer *scratch, span *bytes,
+                                offkit_error *err)
+{
+    NEED(!rope->arena->failed);
+    if (rope->pieces.count == 1 && rope->pieces.items[0].codec == OFFKIT_CODEC_NONE) {
+        *bytes = rope->pieces.items[0].stored;
+        return OFFKIT_OK;
+    }
+    TRY(rope_flatten(rope, scratch, err));
+    *bytes = span_of(scratch->data, scratch->size);
+    return OFFKIT_OK;
+}
+
+struct zstd_stream {
+    ZSTD_CCtx *context;
+    struct buffer *out;
+};
+
+static void zstd_stream_free(struct zstd_stream *stream)
+{
+    ZSTD_freeCCtx(stream->context);
+}
+
+static offkit_status zstd_feed(struct zstd_stream *stream, span bytes, ZSTD_EndDirective directive,
+                               offkit_error *err)
+{
+    ZSTD_inBuffer in = {bytes.data, bytes.size, 0};
+    size_t room = ZSTD_compressBound((size_t)MIN_OF(bytes.size + 128 * KIB, ONE_SHOT_SIZE)),
+           pending;
+    do {
+        ZSTD_outBuffer out = {buffer_reserve(stream->out, room), room, 0};
+        NEED(out.dst);
+        pending = ZSTD_compressStream2(stream->context, &out, &in, directive);
+        if (ZSTD_isError(pending))
+            return failure(err, OFFKIT_NO_MEMORY, "zstd: %s", ZSTD_getErrorName(pending));
+        stream->out->size += out.pos;
+    } while (directive == ZSTD_e_end ? pending != 0 : in.pos < in.size);
+    return OFFKIT_OK;
+}
+
+static offkit_status zstd_take(void *stream, const struct input *source, span bytes,
+                               offkit_error *err)
+{
+    (void)source;
+    return zstd_feed(stream, bytes, ZSTD_e_continue, err);
+}
+
+static offkit_status compress_zstd(const struct rope *rope, const struct compression *how,
+                                   struct buffer *out, offkit_error *err)
+{
+    CLEANUP(zstd_stream_free) struct zstd_stream stream = {ZSTD_createCCtx(), out};
+    CLEANUP(buffer_free) struct buffer scratch = {0};
+    span last = {0};
+    NEED(stream.context);
+    ZSTD_CCtx_setParameter(stream.context, ZSTD_c_compressionLevel, how->level);
+    if (how->long_range)
+        ZSTD_CCtx_setParameter(stream.context, ZSTD_c_enableLongDistanceMatching, 1);
+    ZSTD_CCtx_setPledgedSrcSize(stream.context, rope->size);
+    if (rope->size <= ONE_SHOT_SIZE) {
+        TRY(contiguous(rope, &scratch, &last, err));
+    } else {
+        unsigned workers = parallel_workers(how->jobs, (size_t)(rope->size / ONE_SHOT_SIZE) + 1);
+        ZSTD_CCtx_setParameter(stream.context, ZSTD_c_nbWorkers, (int)workers);
+        TRY(rope_read(rope, zstd_take, &stream, err));
+    }
+    return zstd_feed(&stream, last, ZSTD_e_end, err);
+}
+
+static offkit_status compress_lz4(span bytes, int level, struct buffer *out, offkit_error *err)
+{
+    if (bytes.size > LZ4_MAX_INPUT_SIZE)
+        return failure(err, OFFKIT_LIMIT, "LZ4 takes less than 2 GiB at once; use zstd");
+    const char *from = (const char *)bytes.data;
+    int size = (int)bytes.size, room = LZ4_compressBound(size);
+    char *to = (char *)buffer_reserve(out, (size_t)room);
+    NEED(to);
+    int made = level >= LZ4HC_CLEVEL_MIN ? LZ4_compress_HC(from, to, size, room, level)
+                                         : LZ4_compress_default(from, to, size, room);
+    NEED(made > 0);
+    out->size += (size_t)made;
+    return OFFKIT_OK;
+}
+
+static offkit_status compress_zlib(span bytes, int level, struct buffer *out, offkit_error *err)
+{
+    uLongf made = compressBound(bytes.size);
+    uint8_t *to = buffer_reserve(out, made);
+    NEED(to && compress2(to, &made, bytes.data, bytes.size,
+                         level ? level : Z_DEFAULT_COMPRESSION) == Z_OK);
+    out->size += made;
+    return OFFKIT_OK;
+}
+
+offkit_status compress_rope(const struct rope *rope, const struct compression *how,
+                            struct buffer *out, offkit_error *err)
+{
+    if (how->codec == OFFKIT_CODEC_ZSTD)
+        return compress_zstd(rope, how, out, err);
+    CLEANUP(buffer_free) struct buffer scratch = {0};
+    span bytes;
+    TRY(contiguous(rope, &scratch, &bytes, err));
+    return how->codec == OFFKIT_CODEC_LZ4 ? compress_lz4(bytes, how->level, out, err)
+                                          : compress_zlib(bytes, how->level, out, err);
+}

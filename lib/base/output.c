@@ -1,0 +1,226 @@
+#include "base/output.h"
+
+#include "support/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Pieces smaller than this are gathered into one write. */
+#define GATHERED_SIZE (32 * KIB)
+/* Smaller pieces are not worth reopening their file for. */
+#define COPIED_SIZE (256 * KIB)
+#define WRITE_SIZE (4 * MIB)
+
+void free_string(char **string)
+{
+    free(*string);
+    *string = NULL;
+}
+
+char *temporary_name(const char *folder)
+{
+    uint64_t tag = 0;
+    char *name;
+    bool made = getrandom(&tag, sizeof tag, 0) > 0 &&
+                asprintf(&name, "%s/.offkit-%016" PRIx64, folder, tag) >= 0;
+    return made ? name : NULL;
+}
+
+char *parent_folder(const char *path)
+{
+    CLEANUP(free_string) char *copy = strdup(path);
+    return copy ? strdup(dirname(copy)) : NULL;
+}
+
+static offkit_status cannot_write(const struct output *out, offkit_error *err)
+{
+    return fail_system(err, "%s: cannot write", out->result->path);
+}
+
+offkit_status output_open_in(struct output *out, const char *folder, offkit_output *result,
+                             offkit_error *err)
+{
+    *out = (struct output){.result = result};
+    /* Naming an unnamed file takes /proc, and NFS has no unnamed files. */
+    bool can_link = access("/proc/self/fd", X_OK) == 0;
+    out->descriptor = can_link ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+    if (out->descriptor < 0) {
+        NEED(out->temporary = temporary_name(folder));
+        out->descriptor = open(out->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+    out->is_open = out->descriptor >= 0;
+    return out->is_open ? OFFKIT_OK : cannot_write(out, err);
+}
+
+offkit_status output_open(struct output *out, offkit_output *result, offkit_error *err)
+{
+    const char *path = result->path;
+    *out = (struct output){.result = result};
+    if (!path)
+        return OFFKIT_OK;
+
+    struct stat existing;
+    bool is_stdout = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    bool exists = !is_stdout && stat(path, &existing) == 0;
+    if (is_stdout || (exists && !S_ISREG(existing.st_mode))) {
+        out->descriptor = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        out->is_open = out->descriptor >= 0;
+        return out->is_open ? OFFKIT_OK : cannot_write(out, err);
+    }
+    /* A symbolic link is written through, not replaced. */
+    CLEANUP(free_string) char *destination = exists ? realpath(path, NULL) : strdup(path);
+    if (!destination)
+        return cannot_write(out, err);
+    CLEANUP(free_string) char *folder = parent_folder(destination);
+    NEED(folder);
+    TRY(output_open_in(out, folder, result, err));
+    out->destination = destination;
+    destination = NULL;
+    return OFFKIT_OK;
+}
+
+static offkit_status write_all(struct output *out, const struct input *source, span bytes,
+                               offkit_error *err)
+{
+    bool large = bytes.size >= COPIED_SIZE;
+    while (bytes.size) {
+        ssize_t count = write(out->descriptor, bytes.data, MIN_OF(bytes.size, WRITE_SIZE));
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0 && errno == EFAULT && source)
+            TRY(input_check_unchanged(source, err));
+        if (count < 0)
+            return cannot_write(out, err);
+        if (large)
+            input_release(source, span_first(bytes, (size_t)count));
+        bytes = span_from(bytes, (size_t)count);
+    }
+    return OFFKIT_OK;
+}
+
+static offkit_status write_pending(struct output *out, offkit_error *err)
+{
+    span pending = span_of(out->pending.data, out->pending.size);
+    out->pending.size = 0;
+    return write_all(out, NULL, pending, err);
+}
+
+/* Copies inside the kernel as far as that works, and returns the bytes that are left. */
+static span copy_from_file(struct output *out, const struct input *source, span bytes)
+{
+    CLEANUP(close_descriptor) int from = input_reopen(source);
+    off_t offset = (off_t)span_offset(source->bytes, bytes);
+    while (from >= 0 && bytes.size) {
+        ssize_t count = copy_file_range(from, &offset, out->descriptor, NULL, bytes.size, 0);
+        if (count <= 0)
+            break;
+        bytes = span_from(bytes, (size_t)count);
+    }
+    return bytes;
+}
+
+static offkit_status take(void *context, const struct input *source, span bytes, offkit_error *err)
+{
+    struct output *out = context;
+    if (!out->is_open || bytes.size < GATHERED_SIZE) {
+        buffer_append(&out->pending, bytes.data, bytes.size);
+        NEED(!out->pending.failed);
+        return out->is_open && out->pending.size >= COPIED_SIZE ? write_pending(out, err)
+                                                                : OFFKIT_OK;
+    }
+    TRY(write_pending(out, err));
+    if (source && bytes.size >= COPIED_SIZE)
+        bytes = copy_from_file(out, source, bytes);
+    return write_all(out, source, bytes, err);
+}
+
+offkit_status output_write(struct output *out, const struct rope *rope, offkit_error *err)
+{
+    /* Only a hint: writing into allocated blocks is quicker, and the writes report any failure. */
+    if (out->is_open && rope->size >= COPIED_SIZE)
+        (void)fallocate(out->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)out->size, (off_t)rope->size);
+    out->size += rope->size;
+    return rope_read(rope, take, out, err);
+}
+
+offkit_status output_set_mode(struct output *out, mode_t mode, offkit_error *err)
+{
+    bool failed = out->destination && fchmod(out->descriptor, mode & 07777);
+    return failed ? cannot_write(out, err) : OFFKIT_OK;
+}
+
+offkit_status output_flush(struct output *out, offkit_error *err)
+{
+    TRY(write_pending(out, err));
+    buffer_free(&out->pending);
+    return OFFKIT_OK;
+}
+
+static bool link_unnamed(const struct output *out, const char *path)
+{
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", out->descriptor);
+    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+offkit_status output_publish(struct output *out, const char *path, offkit_error *err)
+{
+    TRY(output_flush(out, err));
+    if (!out->temporary && !link_unnamed(out, path)) {
+        /* Only rename() replaces a file in one step, and it needs a name to start from. */
+        if (errno != EEXIST)
+            return cannot_write(out, err);
+        CLEANUP(free_string) char *folder = parent_folder(path);
+        NEED(folder && (out->temporary = temporary_name(folder)));
+        if (!link_unnamed(out, out->temporary))
+            return cannot_write(out, err);
+    }
+    out->is_open = false;
+    if (close(out->descriptor) || (out->temporary && rename(out->temporary, path)))
+        return cannot_write(out, err);
+    free_string(&out->temporary);
+    return OFFKIT_OK;
+}
+
+offkit_status output_commit(struct output *out, offkit_error *err)
+{
+    if (out->destination) {
+        TRY(output_publish(out, out->destination, err));
+    } else if (out->is_open) {
+        TRY(output_flush(out, err));
+    } else {
+        /* The NUL after the bytes lets text, such as PTX, go straight to a C interface. */
+        buffer_string(&out->pending);
+        NEED(!out->pending.failed);
+        out->result->data = out->pending.data;
+        out->pending = (struct buffer){0};
+    }
+    out->result->size = (size_t)out->size;
+    return OFFKIT_OK;
+}
+
+void output_discard(struct output *out)
+{
+    if (out->is_open)
+        close(out->descriptor);
+    if (out->temporary)
+        unlink(out->temporary);
+    free(out->temporary);
+    free(out->destination);
+    buffer_free(&out->pending);
+    *out = (struct output){0};
+}
+
+offkit_status output_rope(offkit_output *result, const struct rope *rope, offkit_error *err)
+{
+    CLEANUP(output_discard) struct output out = {0};
+    TRY(output_open(&out, result, err));
+    TRY(output_write(&out, rope, err));
+    return output_commit(&out, err);
+}

@@ -84,6 +84,13 @@ static bool is_exported(const struct elf_symbol *symbol)
            (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
 }
 
+/* Clang gives a CPU image a copy of the host's entry table, which nothing uses. */
+static bool is_entry_record(const struct elf_symbol *symbol)
+{
+    return starts_with(symbol->name, ".offloading.entry") ||
+           starts_with(symbol->name, ".omp_offloading.entry");
+}
+
 static bool is_kernel(const struct elf_symbol *symbol, const struct elf_section *section,
                       bool marked)
 {
@@ -114,7 +121,7 @@ offkit_status cpu_list(span bytes, struct listing *listing, offkit_error *err)
         offkit_symbol *added;
         if (elf.type == ET_REL && is_needed(&symbol))
             TRY(add_elf_symbol(listing, &elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err));
-        if (!is_exported(&symbol))
+        if (!is_exported(&symbol) || is_entry_record(&symbol))
             continue;
         struct elf_section section = elf_section(&elf, symbol.section);
         if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) {

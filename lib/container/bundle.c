@@ -1,0 +1,222 @@
+/* What the forms of a bundle share: entry IDs, and what may go into one bundle. */
+#include "container/bundle.h"
+
+#include "base/map.h"
+#include "support/text.h"
+#include "target/target.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_ID = 4096 };
+/* HIP passes only this much of a plain bundle to the library that searches its table. */
+enum { HIP_TABLE_LIMIT = 4096 };
+
+static bool is_host_id(const char *id)
+{
+    return id && starts_with(id, "host-");
+}
+
+/* Where the processor begins. Before LLVM 17 the triple could lack its fourth field. */
+static const char *find_processor(const char *triple)
+{
+    const char *field = triple;
+    for (int i = 0; field && i < 4; i++) {
+        if (i == 3 && (starts_with(field, "gfx") || starts_with(field, "sm_")))
+            break;
+        field = strchr(field, '-');
+        field = field ? field + 1 : NULL;
+    }
+    return field ? field : triple + strlen(triple);
+}
+
+offkit_status bundle_apply_label(struct arena *arena, struct image *image, offkit_error *err)
+{
+    static const struct {
+        const char *prefix;
+        offkit_runtime runtime;
+    } kinds[] = {{"hip-", OFFKIT_RUNTIME_HIP},   {"hipv4-", OFFKIT_RUNTIME_HIP},
+                 {"hcc-", OFFKIT_RUNTIME_HIP},   {"openmp-", OFFKIT_RUNTIME_OPENMP},
+                 {"cuda-", OFFKIT_RUNTIME_CUDA}, {"sycl-", OFFKIT_RUNTIME_SYCL}};
+    const char *id = image->id, *dash = strchr(id, '-');
+    offkit_image *api = &image->api;
+    api->runtime = OFFKIT_RUNTIME_NONE;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (starts_with(id, kinds[i].prefix))
+            api->runtime = kinds[i].runtime;
+
+    const char *triple = dash ? dash + 1 : "", *processor = find_processor(triple);
+    size_t length = (size_t)(processor - triple);
+    while (length && triple[length - 1] == '-')
+        length--;
+    offkit_pair *pair = NEW(arena, offkit_pair, 1);
+    NEED(pair && (!length || (api->triple = arena_string(arena, span_of(triple, length)))));
+    api->arch = *processor ? processor : NULL;
+    *pair = (offkit_pair){"id", id, strlen(id)};
+    api->metadata = pair;
+    api->metadata_count = 1;
+    return OFFKIT_OK;
+}
+
+offkit_status bundle_label(struct arena *arena, const struct container *container,
+                           struct image *image, span id, offkit_error *err)
+{
+    if (!id.size || id.size > LONGEST_ID || memchr(id.data, 0, id.size))
+        return malformed(err, "a bundle entry's ID is empty, holds a NUL or has over %d bytes",
+                         LONGEST_ID);
+    NEED(image->id = arena_string(arena, id));
+    image->is_placeholder =
+        is_host_id(image->id) && (!image->payload.size || container->layout.form == FORM_OBJECT);
+    return bundle_apply_label(arena, image, err);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    uint64_t first = (*(struct image *const *)a)->payload.offset;
+    uint64_t second = (*(struct image *const *)b)->payload.offset;
+    return (first > second) - (first < second);
+}
+
+/* Looking at a compressed payload costs all that comes before it. So they are taken in the
+ * stream's order, and not at all where the ID is one that only code objects are given. */
+offkit_status bundle_detect_kinds(struct reading *reading, const struct container *container,
+                                  offkit_error *err)
+{
+    VEC(struct image *) unknown = {0};
+    FOR_EACH (slot, container->slots) {
+        if (!(*slot)->payload.size)
+            continue;
+        if ((*slot)->payload.codec && starts_with((*slot)->id, "hipv4-amdgcn-"))
+            (*slot)->api.kind = OFFKIT_KIND_AMDGPU;
+        else
+            NEED(PUSH(reading->arena, &unknown, *slot));
+    }
+    if (unknown.count)
+        qsort((void *)unknown.items, unknown.count, sizeof(struct image *), compare_offsets);
+    FOR_EACH (slot, unknown)
+        TRY(image_detect_kind(reading, *slot, err));
+    return OFFKIT_OK;
+}
+
+const char *bundle_make_id(struct arena *arena, const char *kind, const char *triple,
+                           const char *arch)
+{
+    unsigned dashes = 0;
+    for (const char *at = triple; *at; at++)
+        dashes += *at == '-';
+    static const char *const unknown_fields[] = {"-unknown-unknown-unknown", "-unknown-unknown",
+                                                 "-unknown"};
+    const char *missing = dashes >= 3                    ? ""
+                          : ends_with(triple, "-amdhsa") ? "-"
+                                                         : unknown_fields[dashes];
+    return arena_printf(arena, "%s-%s%s-%s", kind, triple, missing, arch ? arch : "");
+}
+
+offkit_status bundle_id(struct arena *arena, const offkit_image *image, const char **id,
+                        offkit_error *err)
+{
+    *id = image_of(image)->id;
+    if (*id)
+        return OFFKIT_OK;
+    if (!image->triple)
+        return image_failure(
+            err, image, OFFKIT_INVALID,
+            "does not say what it is for; give it as --image=file=FILE,triple=TRIPLE");
+    bool for_amd = ends_with(image->triple, "-amdhsa") || ends_with(image->triple, "-amdhsa-");
+    const char *kind = NULL;
+    if (image->runtime == OFFKIT_RUNTIME_OPENMP)
+        kind = "openmp";
+    else if (for_amd && (image->runtime == OFFKIT_RUNTIME_HIP || !image->runtime))
+        kind = image->kind == OFFKIT_KIND_AMDGPU ? "hipv4" : "hip";
+    else if (image->runtime == OFFKIT_RUNTIME_HIP && image->kind == OFFKIT_KIND_SPIRV)
+        kind = "hip";
+    else
+        return image_failure(
+            err, image, OFFKIT_INVALID,
+            "a bundle holds HIP and OpenMP images, and this one is for %s on %s; use --format %s",
+            offkit_runtime_name(image->runtime), image->triple,
+            image->runtime == OFFKIT_RUNTIME_CUDA ? "fatbin" : "offload");
+    struct target target;
+    if (for_amd && !target_parse(image->arch, &target))
+        return image_failure(err, image, OFFKIT_INVALID,
+                             "a bundle needs an arch such as gfx90a, not '%s'",
+                             image->arch ? image->arch : "");
+    NEED(*id = bundle_make_id(arena, kind, image->triple,
+                              for_amd ? target_name(&target).name : image->arch));
+    return OFFKIT_OK;
+}
+
+static offkit_status clash(const offkit_image *a, const offkit_image *b, offkit_error *err)
+{
+    return invalid(
+        err,
+        "%s (%s) and %s (%s) would both match one device, and a runtime loads only one of them; leave one out",
+        image_place(a).text, a->arch ? a->arch : a->triple, image_place(b).text,
+        b->arch ? b->arch : b->triple);
+}
+
+/* Images can only clash with others for the same processor, so those are chained together. */
+static offkit_status check_distinct(struct arena *arena, offkit_images images, offkit_error *err)
+{
+    struct map last_of_processor = {0};
+    size_t *previous = NEW(arena, size_t, images.count);
+    NEED(previous);
+    for (size_t i = 0; i < images.count; i++) {
+        const offkit_image *image = images.items[i];
+        struct target target, other;
+        const char *key;
+        TRY(bundle_id(arena, image, &key, err));
+        if (target_parse(image->arch, &target) && target.vendor == VENDOR_AMD)
+            NEED(key = arena_printf(arena, "%d %s", image->runtime == OFFKIT_RUNTIME_OPENMP,
+                                    target.processor));
+        size_t *last = map_at(arena, &last_of_processor, span_of_string(key));
+        NEED(last);
+        for (size_t j = previous[i] = *last; j != MAP_MISSING; j = previous[j]) {
+            target_parse(images.items[j]->arch, &other);
+            if (target.vendor != VENDOR_AMD || target_overlaps(&target, &other))
+                return clash(images.items[j], image, err);
+        }
+        *last = i;
+    }
+    return OFFKIT_OK;
+}
+
+offkit_status bundle_plan(struct arena *arena, const struct layout *layout, offkit_images images,
+                          const char *host, offkit_images *slots, offkit_error *err)
+{
+    TRY(check_distinct(arena, images, err));
+    bool needs_host = !same_text(host, "none"), for_hip = false;
+    FOR_EACH (image, images) {
+        needs_host &= !is_host_id(image_of(*image)->id);
+        for_hip |=
+            (*image)->runtime != OFFKIT_RUNTIME_OPENMP && (*image)->kind == OFFKIT_KIND_AMDGPU;
+    }
+    const offkit_image **list = NEW(arena, const offkit_image *, images.count + 1);
+    struct image *empty = NEW(arena, struct image, 1);
+    NEED(list && empty && (empty->id = bundle_make_id(arena, "host", host, NULL)));
+    empty->is_placeholder = true;
+    list[0] = &empty->api;
+    for (size_t i = 0; i < images.count; i++)
+        list[i + 1] = images.items[i];
+    *slots = needs_host ? (offkit_images){list, images.count + 1} : images;
+
+    uint64_t table_size;
+    TRY(binary_bundle_table_size(arena, *slots, &table_size, err));
+    if (for_hip && layout->form == FORM_BINARY && !layout->compression.codec &&
+        table_size > HIP_TABLE_LIMIT)
+        return failure(
+            err, OFFKIT_LIMIT,
+            "the HIP runtime reads %d bytes of a plain bundle's table, and %zu images need %" PRIu64
+            "; use --compress or fewer images",
+            HIP_TABLE_LIMIT, images.count, table_size);
+    return OFFKIT_OK;
+}
+
+offkit_status bundle_write(const struct layout *layout, offkit_images slots, struct rope *out,
+                           offkit_error *err)
+{
+    struct rope plain = {.arena = out->arena};
+    struct rope *bundle = layout->compression.codec ? &plain : out;
+    TRY(layout->form == FORM_TEXT ? text_bundle_write(layout, slots, bundle, err)
+                                  : binary_bundle_write(layout, slots, bundle, err));
+    return bundle == out ? OFFKIT_OK : compressed_bundle_write(layout, bundle, out, err);
+}

@@ -1,1 +1,1 @@
-library_sources += files('read.c')
+library_sources += files('object.c', 'pointers.c', 'read.c')

@@ -14,6 +14,11 @@ add_project_arguments(
   '-Wno-missing-field-initializers', '-Wno-overlength-strings',
   language: 'c',
 )
+native_cpu = host_machine.cpu_family()
+if native_cpu == 'ppc64'
+  native_cpu = host_machine.endian() == 'little' ? 'powerpc64le' : 'powerpc64'
+endif
+add_project_arguments('-DNATIVE_TRIPLE="@0@-unknown-linux-gnu"'.format(native_cpu), language: 'c')
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-DOFFKIT_SANITIZED', '-fno-sanitize-recover=all', language: 'c')
 endif
@@ -26,4 +31,5 @@ root_include = include_directories('.')
 
 subdir('support')
 subdir('lib')
+subdir('tools/offkit')
 subdir('test')

@@ -7,19 +7,38 @@ subdir('base')
 subdir('elf')
 subdir('target')
 subdir('image')
+subdir('container')
+subdir('host')
+subdir('register')
 
-offkit_static = static_library(
-  'offkit', library_sources,
+internals = static_library(
+  'internals', library_sources, support_sources,
+  c_args: '-fno-lto',
   include_directories: library_include,
   dependencies: library_dependencies,
-  link_whole: support,
   gnu_symbol_visibility: 'hidden',
 )
+internals_dep = declare_dependency(link_with: internals, include_directories: library_include)
+
+# One object in which only offkit_* is global, so that no internal name can clash with a program's
+# even in a static link.
+combined = custom_target(
+  input: internals,
+  output: 'combined.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@'],
+)
+sealed = custom_target(
+  input: combined,
+  output: 'offkit.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+
+offkit_static = static_library('offkit', sealed, dependencies: library_dependencies, install: true)
 offkit_shared = shared_library(
-  'offkit',
-  link_whole: offkit_static,
+  'offkit', sealed,
   dependencies: library_dependencies,
   version: meson.project_version(),
   install: true,
 )
 offkit_dep = declare_dependency(link_with: offkit_static, include_directories: public_include)
+install_subdir(meson.project_source_root() / 'include/offkit', install_dir: get_option('includedir'))

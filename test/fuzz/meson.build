@@ -1,8 +1,7 @@
-foreach source : run_command(list_sources, check: true).stdout().split()
+foreach source : run_command(list_files, '*.c', check: true).stdout().split()
   executable(
     source.split('.')[0], source,
-    dependencies: offkit_dep,
-    include_directories: library_include,
+    dependencies: internals_dep,
     link_args: '-fsanitize=fuzzer',
   )
 endforeach

@@ -1,4 +1,8 @@
-foreach source : run_command(list_sources, check: true).stdout().split()
+foreach source : run_command(list_files, '*.c', check: true).stdout().split()
   name = source.split('.')[0]
-  test(name, executable(name, source, dependencies: [offkit_dep, cmocka], include_directories: library_include))
+  program = executable(
+    name, source,
+    dependencies: [internals_dep, cmocka],
+  )
+  test(name, program, suite: 'unit', timeout: 300)
 endforeach

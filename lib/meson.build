@@ -10,6 +10,11 @@ subdir('image')
 subdir('container')
 subdir('host')
 subdir('register')
+foreach folder : ['prune', 'analyze/check', 'analyze/size', 'analyze/diff', 'link']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
 
 internals = static_library(
   'internals', library_sources, support_sources,
@@ -42,3 +47,9 @@ offkit_shared = shared_library(
 )
 offkit_dep = declare_dependency(link_with: offkit_static, include_directories: public_include)
 install_subdir(meson.project_source_root() / 'include/offkit', install_dir: get_option('includedir'))
+
+foreach folder : ['llvm', 'mlir']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

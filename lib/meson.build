@@ -1,16 +1,20 @@
 library_sources = []
 library_dependencies = [dependency('threads')]
 library_include = [public_include, root_include, include_directories('.')]
+embed = find_program('embed.sh')
 
 # Each folder depends only on those before it.
 subdir('base')
+if import('fs').exists('module/meson.build')
+  subdir('module')
+endif
 subdir('elf')
 subdir('target')
 subdir('image')
 subdir('container')
 subdir('host')
 subdir('register')
-foreach folder : ['prune', 'analyze/check', 'analyze/size', 'analyze/diff', 'link']
+foreach folder : ['prune', 'analyze/check', 'analyze/size', 'analyze/diff', 'link', 'compile']
   if import('fs').exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+install_llvm flang-N libmlir-N-dev mlir-N-tools

@@ -1,7 +1,11 @@
-/* Which image a GPU's runtime loads. docs/targets.md gives the rules and their sources. */
+/* Which image a GPU's runtime loads, and why not another. docs/targets.md gives the rules. */
 #include "target/target.h"
 
 #include "support/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* A rank is a tier, and then a preference within the tier. */
 enum tier { TIER_NONE, TIER_UNLINKED, TIER_JIT, TIER_GENERIC, TIER_NATIVE };
@@ -98,4 +102,67 @@ bool target_overlaps(const struct target *a, const struct target *b)
 {
     return a->vendor != VENDOR_NONE && a->vendor == b->vendor && current_sm(a) == current_sm(b) &&
            same_text(a->processor, b->processor) && settings_agree(a, b);
+}
+
+/* gfx90a is 0x90a and gfx1030 is 0x1030, so all but the last two digits are the generation. */
+static uint32_t amd_version(const struct target *target)
+{
+    char *end;
+    uint32_t number = (uint32_t)strtoul(target->processor + strlen("gfx"), &end, 16);
+    if (*end != '-')
+        return number;
+    return number << 8 | (uint32_t)strtoul(end + 1, NULL, 10) << 4; /* gfx10-3-generic */
+}
+
+uint32_t target_distance(const struct target *gpu, const struct target *image)
+{
+    enum { OTHER_GENERATION = 1 << 20 };
+    if (gpu->vendor != image->vendor)
+        return UINT32_MAX;
+    bool is_nvidia = gpu->vendor == VENDOR_NVIDIA;
+    uint32_t device = is_nvidia ? current_sm(gpu) : amd_version(gpu);
+    uint32_t code = is_nvidia ? current_sm(image) : amd_version(image);
+    uint32_t generation = is_nvidia ? 10 : 0x100;
+    /* At equal distances, older code is the nearer. */
+    uint32_t steps = code > device ? 2 * (code - device) + 1 : 2 * (device - code);
+    return steps + (code / generation == device / generation ? 0 : OTHER_GENERATION);
+}
+
+#define REFUSE(...) (snprintf(refusal.text, sizeof refusal.text, __VA_ARGS__), refusal)
+
+static struct refusal nvidia_refusal(const struct target *gpu, const struct target *image)
+{
+    struct refusal refusal;
+    offkit_gpu name = target_name(image);
+    uint32_t device = current_sm(gpu), code = current_sm(image);
+    if (image->suffix == 'a')
+        return REFUSE("%s runs only on sm_%" PRIu32, name.name, image->sm);
+    if (code > device)
+        return REFUSE("%s is newer than the GPU", name.name);
+    if (image->suffix == 'f')
+        return REFUSE("%s runs only on the sm_%" PRIu32 "x family", name.name, code / 10);
+    if (code / 10 == device / 10 || stands_alone(code))
+        return REFUSE("sm_%" PRIu32 " shares cubins with no other GPU, and no PTX fits",
+                      stands_alone(code) ? code : device);
+    return REFUSE("%s cubins run only on sm_%" PRIu32 "x, and no PTX fits", name.name, code / 10);
+}
+
+static struct refusal amd_refusal(const struct target *gpu, const struct target *image)
+{
+    struct refusal refusal;
+    offkit_gpu name = target_name(image);
+    if (same_text(gpu->processor, image->processor) ||
+        in_family(gpu->processor, image->processor)) {
+        bool by_xnack = !setting_agrees(gpu->xnack, image->xnack);
+        return REFUSE("has %s, the GPU is %s%c", name.name, by_xnack ? "xnack" : "sramecc",
+                      (by_xnack ? gpu->xnack : gpu->sramecc) == SETTING_ON ? '+' : '-');
+    }
+    if (ends_with(image->processor, "-generic"))
+        return REFUSE("%s does not cover %s", image->processor, gpu->processor);
+    return REFUSE("%s code runs on no other processor", image->processor);
+}
+
+struct refusal target_refusal(const struct target *gpu, const struct target *image)
+{
+    return gpu->vendor == VENDOR_NVIDIA ? nvidia_refusal(gpu, image) : amd_refusal(gpu, image);
 }

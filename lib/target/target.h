@@ -34,6 +34,14 @@ unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct ta
  * gfx90a:xnack+, but gfx90a:xnack- does not. */
 bool target_overlaps(const struct target *a, const struct target *b);
 
+/* How far code is from running on the GPU, for finding the nearest. Only the order has meaning. */
+uint32_t target_distance(const struct target *gpu, const struct target *image);
+/* Why code of the GPU's own vendor has rank 0 there. */
+struct refusal {
+    char text[192];
+};
+struct refusal target_refusal(const struct target *gpu, const struct target *image);
+
 /* Whether a label contradicts what the image says of itself. "" and NULL contradict nothing. */
 bool arch_contradicts(const char *stated, offkit_kind kind, const char *actual);
 bool triple_contradicts(const char *stated, const char *actual);

@@ -1,0 +1,29 @@
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+# shellcheck source=test/inputs/check.sh
+. "$INPUTS/check.sh"
+
+# Will it run on this AMD GPU: settings, families, SPIR-V, and code that is elsewhere.
+hip_compile lib.o kernels.hip --offload-arch=gfx90a:xnack+ --offload-arch=gfx10-3-generic --offload-compress
+same "$(answers 1 .verdict lib.o --gpu gfx90a:xnack+,gfx90a:sramecc+:xnack-,gfx1036,gfx1010,90)" \
+    'native no native no no'
+same "$(answers 1 .nearest lib.o --gpu gfx90a:xnack-,gfx908,gfx1010)" 'gfx90a:xnack+ gfx90a:xnack+ gfx10-3-generic'
+has "$(cat out)" 'has gfx90a:xnack\+, the GPU is xnack-'
+has "$(cat out)" 'gfx90a code runs on no other processor'
+has "$(cat out)" 'gfx10-3-generic does not cover gfx1010'
+same "$(answers 0 .condition lib.o --gpu gfx90a,gfx90a:xnack+,gfx1030)" 'xnack+ null null'
+
+hip_compile spirv.o kernels.hip -DNO_MANAGED --offload-arch=gfx1100 --offload-arch=amdgcnspirv -use-spirv-backend
+same "$(answers 0 .reason spirv.o --gpu gfx1100,gfx942)" 'loads code for gfx1100 HIP compiles SPIR-V'
+
+hip_compile old.o kernels.hip --offload-arch=gfx1100 -fgpu-rdc --no-offload-new-driver
+hip_compile new.o kernels.hip --offload-arch=gfx1100 -fgpu-rdc --offload-new-driver
+same "$(answers 1 .verdict old.o new.o --gpu gfx1100,gfx1030)" 'link no link no'
+same "$(findings 0 lib.o spirv.o old.o new.o)" ''
+
+gcc -shared lib.o -o lib.so
+objcopy --only-keep-debug lib.so lib.debug
+same "$(answers 2 .verdict lib.debug --gpu gfx90a)" unknown
+has "$(cat err)" 'lib.debug: .*debug-only'
+exits 2 offkit check lib.debug
+has "$(cat out)" '^lib.debug: unknown'

@@ -1,0 +1,27 @@
+#include "analyze/size/files.h"
+
+#include "support/text.h"
+
+#include <stdlib.h>
+
+bool file_is_foreign(const offkit_file *file)
+{
+    return file->problems.count == 1 && file->problems.items[0].status == OFFKIT_UNSUPPORTED &&
+           file->members.count == 1 && !file->members.items[0]->is_host &&
+           !container_format_of(file->members.items[0]->bytes);
+}
+
+offkit_status select_in_arena(struct arena *arena, offkit_images images,
+                              const offkit_selector *selector, offkit_images *selected,
+                              offkit_error *err)
+{
+    TRY(offkit_select(images, selector, selected, err));
+    NEED(arena_defer(arena, free, (void *)selected->items));
+    return OFFKIT_OK;
+}
+
+const char *target_label(const offkit_image *image)
+{
+    bool has_arch = !same_text(image->arch, "") && !same_text(image->arch, "generic");
+    return has_arch ? image->arch : image->triple;
+}

@@ -5,12 +5,10 @@
  * shows only in the assembler's command line, which a note preserves.
  *
  * Function K has its code in a section .text.K. Its other sections, .nv.info.K, .nv.shared.K,
- * .nv.local.K and .nv.constant0.K, point at that one with sh_info. The .nv.info and .nv.compat
- * sections are lists of records:
- *
- *     u8 format, u8 attribute, u16 value; in format 4, `value` more bytes follow */
-#include "image/reader.h"
+ * .nv.local.K and .nv.constant0.K, point at that one with sh_info. */
+#include "image/cubin.h"
 
+#include "image/reader.h"
 #include "support/text.h"
 #include "target/target.h"
 
@@ -27,8 +25,7 @@ enum {
     INFO_LARGE_PARAMETER = 0x45,  /* likewise, with the size in the low 16 bits */
 };
 
-/* The symbol type of variables before a device link, and the bits of st_other. */
-enum { STT_CUDA_OBJECT = 13 };
+/* The bits of st_other. */
 enum { MANAGED = 0x04, KERNEL = 0x10, SPACE_MASK = 0xe0, SPACE_SHARED = 0x40 };
 
 /* What the sections that point at one .text section say. */
@@ -45,14 +42,7 @@ struct cubin {
     uint64_t info_read;
 };
 
-struct record {
-    uint8_t attribute;
-    uint16_t value;
-    span data;
-};
-
-/* False at the end, or at a record that is cut short and so stays in `*records`. */
-static bool take_record(span *records, struct record *record)
+bool cubin_take_record(span *records, struct cubin_record *record)
 {
     record->attribute = load_u8(*records, 1);
     record->value = load_le16(*records, 2);
@@ -72,7 +62,7 @@ static bool is_accelerated(const struct elf *elf, span compatibility)
 {
     if (elf->abi_version < 8)
         return elf->flags & 0x800;
-    for (struct record record; take_record(&compatibility, &record);)
+    for (struct cubin_record record; cubin_take_record(&compatibility, &record);)
         if (record.attribute == COMPAT_ACCELERATED)
             return (record.value & 0xff) == 1;
     return elf->flags & 8;
@@ -145,7 +135,7 @@ static void gather_functions(struct cubin *cubin)
     }
 }
 
-static bool is_parameter(const struct record *record)
+static bool is_parameter(const struct cubin_record *record)
 {
     return record->attribute == INFO_PARAMETER || record->attribute == INFO_LARGE_PARAMETER;
 }
@@ -155,7 +145,7 @@ static offkit_status read_parameters(struct arena *arena, span info, offkit_symb
 {
     offkit_parameter *parameters = NEW(arena, offkit_parameter, kernel->parameter_count);
     NEED(parameters);
-    for (struct record record; take_record(&info, &record);) {
+    for (struct cubin_record record; cubin_take_record(&info, &record);) {
         if (!is_parameter(&record))
             continue;
         uint16_t ordinal = load_le16(record.data, 4);
@@ -189,7 +179,7 @@ static offkit_status describe_kernel(struct arena *arena, struct cubin *cubin, s
     kernel->registers = registers ? (int64_t)registers : OFFKIT_UNKNOWN;
 
     span info = function->info;
-    for (struct record record; take_record(&info, &record);) {
+    for (struct cubin_record record; cubin_take_record(&info, &record);) {
         kernel->parameter_count += is_parameter(&record);
         if (record.attribute == INFO_MAX_THREADS || record.attribute == INFO_REQUIRED_THREADS)
             kernel->max_threads = figure((uint64_t)load_le32(record.data, 0) *
@@ -203,7 +193,7 @@ static offkit_status describe_kernel(struct arena *arena, struct cubin *cubin, s
 static offkit_status read_module_info(const struct cubin *cubin, offkit_error *err)
 {
     span info = section_named(&cubin->elf, ".nv.info");
-    for (struct record record; take_record(&info, &record);) {
+    for (struct cubin_record record; cubin_take_record(&info, &record);) {
         uint32_t index = load_le32(record.data, 0), value = load_le32(record.data, 4);
         offkit_symbol *kernel = index < cubin->symbols.count ? cubin->kernels[index] : NULL;
         if (kernel && record.attribute == INFO_REGISTERS)
@@ -238,9 +228,7 @@ static offkit_status list_symbol(struct cubin *cubin, size_t index, struct listi
     offkit_space space;
     if (symbol.name[0] == '$') /* a string literal, or a private part of a kernel */
         return OFFKIT_OK;
-    /* In a huge cubin, ptxas does not escape the one section index that also means "common". */
-    if (symbol.type == STT_FUNC && symbol.section == ELF_NO_SECTION + SHN_COMMON)
-        symbol.section = SHN_COMMON;
+    symbol.section = cubin_section_of(&symbol);
     if (symbol.section == SHN_UNDEF) {
         bool dynamic_shared = (symbol.other & SPACE_MASK) == SPACE_SHARED;
         /* cuBLAS has untyped ones that stand for the layout of a kernel's own memory. */

@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+library=$CUDA_LIB/libcusparse.so
+[ -e "$library" ] || return 0
+cp "$library" copy.so
+row 'diff, two copies of libcusparse' "offkit diff $library copy.so" '' '' cmp "cmp $library copy.so"
+# A byte of the ELF header's padding, so that every image has to be paired.
+poke copy.so 15 1 1
+row 'diff, the same with other host bytes' "offkit diff $library copy.so"

@@ -27,3 +27,20 @@ same "$(answers 2 .verdict lib.debug --gpu gfx90a)" unknown
 has "$(cat err)" 'lib.debug: .*debug-only'
 exits 2 offkit check lib.debug
 has "$(cat out)" '^lib.debug: unknown'
+
+cat >kpack.s <<'END'
+.section .hip_fatbin, "a", @nobits
+.zero 4096
+.section .rocm_kpack_ref, "a"
+.ascii "\x81\xabkernel_name\xa6lib.so"
+END
+clang -c kpack.s
+same "$(answers 2 '[.verdict, .reason]' kpack.o --gpu gfx90a)" '["unknown","the device code is not in this file"]'
+has "$(cat err)" 'kpack archives'
+
+# Of the runtimes, only libomptarget compiles bitcode.
+echo 'void f(void) {}' >f.c
+clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -c f.c
+offkit pack --image=file=f.bc,triple=amdgcn-amd-amdhsa,arch=gfx90a,kind=openmp -o f.bin
+echo '.section .llvm.offloading,"a"; .incbin "f.bin"' | gcc -shared -nostdlib -x assembler - -o jit.so
+same "$(answers 1 .verdict f.bin jit.so --gpu gfx90a,gfx1030)" 'link no jit no'

@@ -37,3 +37,14 @@ grep -abo saxpy hip.so | cut -d: -f1 | while read -r place; do
 done
 has "$(findings 1 hip.so)" "^entry: the kernel entry 'saxpy' is in image 0 .*, but not in 1 of the 2 alternatives$"
 same "$(jq '.files[].findings | length' out)" 1
+
+# Hosts that register by direct calls have no table, but their stubs name the kernels.
+part nvcc.o 6 -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80
+hip_compile clang.o check_parts.cu -DPART=6 --offload-arch=gfx1100
+gcc -shared clang.o -s -o stripped.so
+lost="entry: the kernel entry 'void v2::fill<float>(float*)'"
+same "$(findings 1 nvcc.o)" "$lost is in image 1 (sm_80), but not in 1 of the 2 alternatives"
+for host in clang.o stripped.so; do
+    same "$(findings 1 $host)" "$lost is in no hip image"
+    same "$(jq '.files[].entries' out)" 2
+done

@@ -62,7 +62,7 @@ hip_compile hip.o kernels.hip --offload-arch=gfx1100 -fgpu-rdc --no-offload-new-
 gcc -shared cuda.o -o lib.so
 gcc -no-pie -Wl,--unresolved-symbols=ignore-all cuda.o -o fixed
 exits 0 offkit check cuda.o lib.so fixed hip.o
-same "$(grep -c 'whole: 1 image, 1 wrapper$' out)" 3
+same "$(grep -c 'whole: 1 image, 1 entry, 1 wrapper$' out)" 3
 at=$(section_offset fixed .nvFatBinSegment)
 poke fixed $((at + 8)) 8 $(($(peek fixed $((at + 8)) 8) + 8))
 same "$(findings 1 fixed)" "wrapper: the wrapper at offset $at, in .nvFatBinSegment, points at no container"

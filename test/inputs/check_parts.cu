@@ -13,4 +13,16 @@ int host_only() { return 5; }
 #elif PART == 5
 extern __device__ int elsewhere(int);
 __global__ void caller(int *x) { *x = elsewhere(*x); }
+#elif PART == 6
+// A cause of "invalid device function": one of the compiler's passes does not see an instance.
+#ifdef __HIP__
+#include "hip.h"
+#endif
+namespace v2 {
+template <class T> __global__ void fill(T *x) { *x = 6; }
+template __global__ void fill<int>(int *);
+#if __CUDA_ARCH__ != 750 && !defined(__HIP_DEVICE_COMPILE__)
+template __global__ void fill<float>(float *);
+#endif
+}
 #endif

@@ -12,9 +12,11 @@ offkit_status gather_entries(struct check *check, struct wanted *wanted, offkit_
     const offkit_file *file = check->file;
     NEED(wanted->of_member = NEW(&check->scratch, entry_list, file->members.count));
     for (size_t i = 0; i < file->members.count; i++) {
-        TRY_AT(
-            entries_of_member(&check->scratch, file->members.items[i], &wanted->of_member[i], err),
-            "%s", member_place(file, file->members.items[i]).text);
+        const struct member *member = file->members.items[i];
+        TRY_AT(entries_of_member(&check->scratch, member, &wanted->of_member[i], err), "%s",
+               member_place(file, member).text);
+        TRY_AT(entries_from_stubs(&check->scratch, member, &wanted->of_member[i], err), "%s",
+               member_place(file, member).text);
         FOR_EACH (entry, wanted->of_member[i]) {
             size_t next = wanted->numbers.count;
             size_t *number =
@@ -240,12 +242,13 @@ static offkit_status check_entry(struct pool *pool, const offkit_entry *entry, s
     enum { MOST_TRIED = 1000 };
     const struct candidate *candidate = NULL;
     struct flaw flaw = {LACKING};
-    size_t next = map_get(&pool->latest, key_of(&name));
-    for (size_t tried = 0; next != MAP_MISSING && flaw.kind != SOUND; next = candidate->previous) {
+    size_t next = map_get(&pool->latest, key_of(&name)), tried = 0;
+    while (next < pool->candidates.count && flaw.kind != SOUND) {
         if (++tried > MOST_TRIED)
             return OFFKIT_OK;
-        candidate = &pool->candidates.items[next];
+        candidate = pool->candidates.items + next;
         flaw = find_flaw(pool, entry, candidate);
+        next = candidate->previous;
     }
     if (!candidate && pool->has_unlisted)
         return OFFKIT_OK;

@@ -36,6 +36,9 @@ offkit_status add_finding(struct check *check, offkit_finding finding, offkit_er
 /* A name for messages: demangled, and cut if it is very long. NULL when memory runs out. */
 const char *spell_symbol(struct arena *arena, const char *name);
 
+/* Adds the kernels that a host without a table is sure to register. */
+offkit_status entries_from_stubs(struct arena *arena, const struct member *member,
+                                 entry_list *entries, offkit_error *err);
 offkit_status gather_entries(struct check *check, struct wanted *wanted, offkit_error *err);
 /* `examinations` has one for each of the check's images. */
 offkit_status check_entries(struct check *check, const struct wanted *wanted, size_t member_index,

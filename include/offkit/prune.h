@@ -52,4 +52,17 @@ OFFKIT_API offkit_status offkit_prune(const offkit_file *file, const offkit_prun
                                       offkit_output *output, offkit_pruning **report,
                                       offkit_error *err);
 
+/** Told of each file that has device code, once it is done; or with only `problem`, of a file that
+ *  was left as it is because it could not be pruned. All is valid during the call. */
+typedef void offkit_prune_listener(void *context, const char *path, const offkit_file *file,
+                                   const offkit_pruning *report, const offkit_error *problem);
+
+/** Prunes the files under a folder: into `output`, a new or empty folder that gets a whole copy and
+ *  appears when complete; or with `in_place`, one by one; or else as a dry run. Symbolic links are
+ *  not followed. It fails as offkit_prune() does if no file has code for those GPUs. `listen` may
+ *  be NULL. */
+OFFKIT_API offkit_status offkit_prune_tree(const char *folder, const offkit_prune_options *options,
+                                           const char *output, offkit_prune_listener *listen,
+                                           void *context, offkit_error *err);
+
 #endif

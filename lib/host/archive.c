@@ -1,5 +1,8 @@
 #include "host/archive.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #define MAGIC SPAN_LITERAL("!<arch>\n")
 #define THIN_MAGIC SPAN_LITERAL("!<thin>\n")
 #define BSD_LONG_NAME SPAN_LITERAL("#1/")
@@ -126,5 +129,104 @@ offkit_status archive_load_thin(struct arena *arena, const struct archive_member
     *bytes = found.bytes;
     NEED(*name = arena_printf(arena, "%s(%.*s)", *name, (int)found.name.size,
                               (const char *)found.name.data));
+    return OFFKIT_OK;
+}
+
+/* Where a member's header was, and where it is now. */
+struct move {
+    uint64_t from, to;
+};
+
+struct symbol_index {
+    span name;
+    uint8_t *copy; /* which the output refers to */
+    size_t size;
+};
+
+struct rewriting {
+    VEC(struct move) moves;
+    VEC(struct symbol_index) indices;
+};
+
+static int compare_moves(const void *a, const void *b)
+{
+    const struct move *first = a, *second = b;
+    return (first->from > second->from) - (first->from < second->from);
+}
+
+/* GNU's index is a count and that many offsets, big-endian. BSD's is a size in bytes and pairs of
+ * a name and an offset, in the byte order of its machine. Each has a 64-bit form. */
+static offkit_status update_index(const struct rewriting *rewriting,
+                                  const struct symbol_index *index, offkit_error *err)
+{
+    span bytes = span_of(index->copy, index->size), table;
+    bool is_gnu = load_u8(index->name, 0) == '/';
+    unsigned width = span_find(index->name, SPAN_LITERAL("64")) < index->name.size ? 8 : 4;
+    bool big_endian = is_gnu || load_uint(bytes, 0, width, false) > bytes.size;
+    unsigned row_size = is_gnu ? width : 2 * width;
+    uint64_t count = load_uint(bytes, 0, width, big_endian) / (is_gnu ? 1 : row_size);
+    if (!span_table(bytes, count ? width : 0, count, row_size, &table))
+        return malformed(err, "the archive's symbol index is truncated; run ranlib");
+    for (size_t at = row_size - width; at < table.size; at += row_size) {
+        struct move old = {load_uint(table, at, width, big_endian)};
+        const struct move *move = bsearch(&old, rewriting->moves.items, rewriting->moves.count,
+                                          sizeof old, compare_moves);
+        if (!move)
+            return malformed(err, "the archive's symbol index points at no member; run ranlib");
+        if (width == 4 && move->to > UINT32_MAX)
+            return failure(err, OFFKIT_LIMIT, "the archive would outgrow its 32-bit symbol index");
+        store_uint(index->copy + width + at, width, big_endian, move->to);
+    }
+    return OFFKIT_OK;
+}
+
+static offkit_status append_member(const struct archive_member *member, const struct rope *contents,
+                                   struct rope *out, offkit_error *err)
+{
+    /* A BSD name lies between the header and the bytes, and counts in the size. */
+    span name = span_of(member->header.data + HEADER_SIZE,
+                        (size_t)span_offset(member->header, member->bytes) - HEADER_SIZE);
+    char size[24];
+    if (snprintf(size, sizeof size, "%-10" PRIu64, name.size + contents->size) > SIZE_SIZE)
+        return failure(err, OFFKIT_LIMIT, "a member would be too large for an archive");
+    rope_add(out, span_first(member->header, SIZE_AT));
+    rope_copy(out, size, SIZE_SIZE);
+    rope_add(out, span_from(member->header, TRAILER_AT));
+    rope_add(out, name);
+    rope_append(out, contents);
+    rope_add(out, span_of("\n", out->size % 2));
+    return OFFKIT_OK;
+}
+
+static offkit_status copy_index(struct rewriting *rewriting, const struct archive_member *member,
+                                struct rope *contents, offkit_error *err)
+{
+    struct symbol_index index = {
+        member->name, (uint8_t *)arena_string(contents->arena, member->bytes), member->bytes.size};
+    NEED(index.copy);
+    rope_add(contents, span_of(index.copy, index.size));
+    NEED(span_equal(index.name, SPAN_LITERAL("//")) ||
+         PUSH(contents->arena, &rewriting->indices, index));
+    return OFFKIT_OK;
+}
+
+offkit_status archive_rewrite(span bytes, archive_rewriter *rewrite, void *context,
+                              struct rope *out, offkit_error *err)
+{
+    struct archive archive = archive_open(bytes);
+    struct rewriting rewriting = {0};
+    rope_add(out, MAGIC);
+    while (archive_has_more(&archive)) {
+        struct archive_member member;
+        struct rope contents = {.arena = out->arena};
+        TRY(archive_next(&archive, &member, err));
+        NEED(PUSH(out->arena, &rewriting.moves,
+                  (struct move){span_offset(bytes, member.header), out->size}));
+        TRY(member.is_index ? copy_index(&rewriting, &member, &contents, err)
+                            : rewrite(context, member.bytes, &contents, err));
+        TRY(append_member(&member, &contents, out, err));
+    }
+    FOR_EACH (index, rewriting.indices)
+        TRY(update_index(&rewriting, index, err));
     return OFFKIT_OK;
 }

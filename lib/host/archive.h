@@ -6,7 +6,7 @@
  * its names are paths and the bytes stay in those files. */
 #pragma once
 
-#include "base/input.h"
+#include "base/rope.h"
 
 struct archive {
     span bytes, rest, long_names;
@@ -31,3 +31,11 @@ offkit_status archive_next(struct archive *archive, struct archive_member *membe
 offkit_status archive_load_thin(struct arena *arena, const struct archive_member *member,
                                 const char **name, const struct input **input, span *bytes,
                                 offkit_error *err);
+
+/* Lays out, in the empty `out`, what takes the place of a member's `bytes`. */
+typedef offkit_status archive_rewriter(void *context, span bytes, struct rope *out,
+                                       offkit_error *err);
+/* Lays out an archive that is not thin, with each member passed through `rewrite`. Members must
+ * define the symbols that they did: the index keeps its names, and gets the new offsets. */
+offkit_status archive_rewrite(span bytes, archive_rewriter *rewrite, void *context,
+                              struct rope *out, offkit_error *err);

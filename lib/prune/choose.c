@@ -54,7 +54,7 @@ static bool add_devices(struct arena *arena, struct audience *audience, struct t
 offkit_status audience_open(struct arena *arena, const offkit_prune_options *options,
                             struct audience *audience, offkit_error *err)
 {
-    *audience = (struct audience){.keep_ptx = options->keep_ptx, .gpu_count = options->gpu_count};
+    *audience = (struct audience){.keep_ptx = options->keep_ptx};
     if (!options->gpu_count)
         return invalid(err, "no GPU is named; say which to keep code for");
     NEED(audience->served = NEW(arena, size_t, options->gpu_count));

@@ -15,7 +15,6 @@ enum chooser {
 struct audience {
     VEC(struct device) devices;
     bool keep_ptx;
-    size_t gpu_count;
     size_t *served; /* for each named GPU, the sets that had code for it */
 };
 

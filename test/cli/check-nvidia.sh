@@ -37,6 +37,10 @@ same "$(answers 1 .verdict both.fatbin --gpu 90 --kind cubin)" no
 same "$(answers 0 .verdict both.fatbin --gpu 80 --kind ptx)" jit
 same "$(answers 1 .reason both.fatbin --gpu 80 --arch sm_75)" 'no image matches'
 
+offkit pack --image=file=80.ptx,triple=nvptx64-nvidia-cuda,arch=sm_80,kind=openmp -o openmp.bin
+echo '.section .llvm.offloading,"a"; .incbin "openmp.bin"' | gcc -shared -nostdlib -x assembler - -o openmp.so
+has "$(answers 1 .reason openmp.so --gpu 90)" 'libomptarget does not load'
+
 # The table of drivers agrees with the toolkit at hand.
 ptx own.ptx 80
 same "$(answers 0 .needs_cuda own.ptx --gpu 90)" "$(nvcc --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')"

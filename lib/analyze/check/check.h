@@ -52,6 +52,12 @@ static inline const char *check_keep(struct check *check, const char *text)
 /* Likewise, with control characters spelled out. */
 const char *check_keep_printable(struct check *check, const char *text);
 
+static inline bool is_for_libomptarget(const struct unit *unit)
+{
+    return unit->in_linked_host && unit->runtime == OFFKIT_RUNTIME_OPENMP &&
+           !unit->container->in_data;
+}
+
 /* cuDNN registers ET_REL cubins that bear no mark of NVIDIA's assembler, so in a linked file a
  * cubin's type proves nothing. */
 static inline bool is_taken_as_linked(const struct unit *unit, const offkit_image *image)

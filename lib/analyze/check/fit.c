@@ -68,9 +68,7 @@ static enum outcome outcome_of(const struct unit *unit, const offkit_image *imag
         return !is_taken_as_linked(unit, image) && is_relocatable(image) ? FITS_LINK : FITS_NATIVE;
     case OFFKIT_KIND_PTX:
     case OFFKIT_KIND_SPIRV: return FITS_JIT;
-    case OFFKIT_KIND_BITCODE:
-        return unit->in_linked_host && unit->runtime == OFFKIT_RUNTIME_OPENMP ? FITS_JIT
-                                                                              : FITS_LINK;
+    case OFFKIT_KIND_BITCODE: return is_for_libomptarget(unit) ? FITS_JIT : FITS_LINK;
     case OFFKIT_KIND_LTOIR: return FITS_LINK;
     default: /* NVIDIA's scrambled entries and newer kinds are for the driver's eyes only. */
         if (image->container->format != OFFKIT_FORMAT_FATBIN)
@@ -138,6 +136,10 @@ static offkit_status fit_unit(const struct trial *trial, const struct unit *unit
     if (fit->outcome == FITS_LINK && unit->in_linked_host && !unit->awaits_link) {
         fit->outcome = FITS_NOT;
         fit->obstacle = "the image for this GPU was never device-linked";
+    }
+    if (unit->images.items[chosen]->kind == OFFKIT_KIND_PTX && is_for_libomptarget(unit)) {
+        fit->outcome = FITS_NOT;
+        fit->obstacle = "only PTX fits, which libomptarget does not load";
     }
     return fit->outcome <= FITS_JIT ? consult_driver(trial, fit, err) : OFFKIT_OK;
 }

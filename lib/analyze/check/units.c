@@ -25,9 +25,8 @@ container_run take_containers(container_run *rest, const struct member *member)
 static bool holds_only_ir(const struct unit *unit)
 {
     FOR_EACH (image, unit->images) {
-        bool is_jit_input = unit->in_linked_host && unit->runtime == OFFKIT_RUNTIME_OPENMP;
         if ((*image)->kind != OFFKIT_KIND_LTOIR &&
-            ((*image)->kind != OFFKIT_KIND_BITCODE || is_jit_input))
+            ((*image)->kind != OFFKIT_KIND_BITCODE || is_for_libomptarget(unit)))
             return false;
     }
     return unit->images.count > 0;

@@ -19,7 +19,7 @@ same "$(answers 0 .reason spirv.o --gpu gfx1100,gfx942)" 'loads code for gfx1100
 hip_compile old.o kernels.hip --offload-arch=gfx1100 -fgpu-rdc --no-offload-new-driver
 hip_compile new.o kernels.hip --offload-arch=gfx1100 -fgpu-rdc --offload-new-driver
 same "$(answers 1 .verdict old.o new.o --gpu gfx1100,gfx1030)" 'link no link no'
-same "$(findings 0 lib.o spirv.o old.o new.o)" ''
+exits 0 offkit check lib.o spirv.o old.o new.o
 
 gcc -shared lib.o -o lib.so
 objcopy --only-keep-debug lib.so lib.debug

@@ -69,4 +69,4 @@ done
 same "$(answers 1 '[.verdict, .containers.spare]' linked-rdc.o.so linked-bare.o.so --gpu 80,90)" \
     '["native",1] ["jit",1] ["native",2] ["no",2]'
 has "$(cat out)" 'compiles and links PTX'
-same "$(findings 0 lib.so rdc.o linked-*.so)" ''
+exits 0 offkit check lib.so rdc.o linked-*.so

@@ -9,7 +9,7 @@ cublas=$(echo "$CUDA_LIB"/libcublas.so.1[0-9])
 rocrand=$SYSTEM_LIB/librocrand.so.1
 
 # rocRAND's code objects have undefined symbols that nothing refers to.
-same "$(findings 0 "$cublas" "$rocrand" "$CUDA_LIB/libcudadevrt.a")" ''
+exits 0 offkit check "$cublas" "$rocrand" "$CUDA_LIB/libcudadevrt.a"
 same "$(answers 1 '[.verdict, .condition]' "$rocrand" --gpu gfx90a,gfx906,gfx1031)" \
     '["native",null] ["native","xnack-"] ["no",null]'
 

@@ -10,7 +10,7 @@ code_object amd.co gfx1030
 
 # Labels.
 offkit pack --format fatbin 80.cubin -o sm.fatbin
-same "$(findings 0 sm.fatbin)" ''
+exits 0 offkit check sm.fatbin
 poke sm.fatbin 44 4 86
 same "$(findings 1 sm.fatbin)" 'label: image 0 (cubin sm_86): labelled sm_86, but the image is for sm_80'
 offkit pack --format fatbin 80.ptx -o version.fatbin
@@ -28,7 +28,7 @@ same "$(answers 1 .verdict plain.bundle --gpu gfx1030)" no
 
 # Hashes.
 offkit pack --format bundle --compress amd.co -o packed.bundle
-same "$(findings 0 packed.bundle)" ''
+exits 0 offkit check packed.bundle
 poke packed.bundle 16 8 1
 has "$(findings 1 packed.bundle)" '^hash: '
 
@@ -44,12 +44,12 @@ exits 0 offkit check all.a --index 0
 part caller.o 5 -rdc=true -arch=sm_80
 offkit unpack caller.o --kind ptx -o caller
 has "$(findings 1 caller/*.ptx)" "^undefined: .*'elsewhere\(int\)' is undefined"
-same "$(findings 0 caller.o)" ''
+exits 0 offkit check caller.o
 echo 'extern int elsewhere; __attribute__((amdgpu_kernel)) void k(int *x) { *x = elsewhere; }' >k.c
 clang --target=amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -fPIC -fvisibility=default -O1 -c k.c
 ld.lld -shared k.o -o k.co
 has "$(findings 1 k.co)" "^undefined: .*'elsewhere' is undefined"
-same "$(findings 0 k.o)" ''
+exits 0 offkit check k.o
 same "$(answers 0 .verdict k.o --gpu gfx1030)" link
 offkit pack --format bundle k.o -o unlinked.bundle
 echo '.section .hip_fatbin,"a"; .incbin "unlinked.bundle"' | gcc -shared -nostdlib -x assembler - -o unlinked.so

@@ -4,6 +4,7 @@
 #include "hip.h"
 #define LANE __builtin_amdgcn_workitem_id_x()
 #else
+#include <stdio.h>
 #define LANE threadIdx.x
 #endif
 #include "diff.h"
@@ -51,7 +52,7 @@ extern "C" __global__ void wide(double *data)
 
 extern "C" __global__ void lookup(int *data)
 {
-    const int table[] = {3, 1, 4, 1, 5, 9, 2, 6, IN_TABLE, 3, 5, 8, 9, 7, 9, 3, MORE_TABLE};
+    static const int table[] = {3, 1, 4, 1, 5, 9, 2, 6, IN_TABLE, 3, 5, 8, 9, 7, 9, 3, MORE_TABLE};
     data[LANE] = table[data[LANE] & 63];
 }
 
@@ -71,6 +72,9 @@ namespace {
 __global__ void hidden(int *data)
 {
     *data = hits + IN_HIDDEN;
+#ifndef __HIP__
+    printf("%d\n", *data);
+#endif
 }
 } // namespace
 

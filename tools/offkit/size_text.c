@@ -37,7 +37,7 @@ static void add_bar(struct printer *printer, uint64_t size)
     static const char *const eighths[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
                                           "\u258b", "\u258a", "\u2589", "\u2588"};
     CLEANUP(buffer_free) struct buffer bar = {0};
-    size_t left = (size_t)(MIN_OF(percent(size, printer->largest), 100) * BAR_WIDTH * 8 / 100);
+    size_t left = (size_t)(percent(size, printer->largest) * (int)(BAR_WIDTH * 8) / 100);
     for (size_t part; left; left -= part) {
         part = MIN_OF(left, (size_t)8);
         buffer_puts(&bar, printer->has_blocks ? eighths[part] : part >= 4 ? "#" : "");

@@ -6,6 +6,7 @@
 
 #include "analyze/diff/digest.h"
 #include "elf/read.h"
+#include "support/text.h"
 
 #define NO_TARGET UINT64_MAX
 
@@ -13,6 +14,7 @@ struct area {
     struct elf_section section;
     size_t index;
     uint64_t start, end;
+    uint64_t name_hash;
 };
 
 struct extent {
@@ -63,6 +65,12 @@ static inline span bytes_of(const struct extent *extent)
 static inline bool is_code(const struct area *area)
 {
     return area->section.flags & SHF_EXECINSTR;
+}
+
+/* An AMDGPU kernel `k` has a descriptor `k.kd`. */
+static inline bool is_descriptor(const struct elf_image *image, const struct elf_symbol *symbol)
+{
+    return image->elf.machine == EM_AMDGPU && symbol->name && ends_with(symbol->name, ".kd");
 }
 
 /* Finds every reference, and sorts them by place. */

@@ -27,11 +27,6 @@ static bool is_function(const struct elf_symbol *symbol)
     return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
 }
 
-static bool is_descriptor(const struct elf_image *image, const struct elf_symbol *symbol)
-{
-    return image->elf.machine == EM_AMDGPU && symbol->name && ends_with(symbol->name, ".kd");
-}
-
 static enum role role_of(const struct elf_image *image, const struct elf_symbol *symbol)
 {
     bool is_local = symbol->binding == STB_LOCAL;
@@ -46,6 +41,11 @@ static enum role role_of(const struct elf_image *image, const struct elf_symbol 
     return is_function(symbol) ? ROLE_FUNCTION : ROLE_VARIABLE;
 }
 
+static uint64_t attributes_of(const struct elf_symbol *symbol)
+{
+    return (uint64_t)symbol->binding << 16 | (uint64_t)symbol->type << 8 | symbol->other;
+}
+
 static offkit_status add_symbol_piece(struct elf_image *image, const struct elf_symbol *symbol,
                                       const char *section, size_t *index, offkit_error *err)
 {
@@ -53,7 +53,7 @@ static offkit_status add_symbol_piece(struct elf_image *image, const struct elf_
     TRY(add_piece(image->cutter, role, role == ROLE_PRIVATE ? section : symbol->name, symbol->size,
                   index, err));
     struct piece *piece = piece_at(image->cutter, *index);
-    mix_into(piece, (uint64_t)symbol->binding << 16 | (uint64_t)symbol->type << 8 | symbol->other);
+    mix_into(piece, attributes_of(symbol));
     if (role == ROLE_PRIVATE)
         mix_into(piece, hash_private_name(symbol->name));
     if (starts_with(symbol->name, ".offloading.") || starts_with(symbol->name, ".omp_offloading."))
@@ -228,7 +228,7 @@ static void hash_unnamed(struct elf_image *image, const struct extent *extent, s
     if (is_linkers_table(area) || (is_blank && !has_references))
         piece->role = ROLE_FILLER;
     if (owner_of(image, area))
-        mix_into(piece, extent->end - extent->start);
+        mix_into(piece, hash_mix(area->name_hash, extent->end - extent->start));
     else if (!is_constant_section(&area->section) && !is_linkers_table(area))
         mix_into(piece, extent->start - area->start); /* equal variables are not the same one */
     /* A stub holds its own serial number. */
@@ -258,7 +258,6 @@ static void clear_path_length(const struct elf_image *image, uint64_t target, ui
 static offkit_status hash_extent(struct elf_image *image, const struct extent *extent, size_t *next,
                                  struct buffer *copy, offkit_error *err)
 {
-    enum { DESCRIPTOR_ENTRY = 16 };
     struct piece *piece = piece_at(image->cutter, extent->piece);
     bool has_references = false;
     copy->size = 0;
@@ -277,8 +276,6 @@ static offkit_status hash_extent(struct elf_image *image, const struct extent *e
         mix_into(piece, hash_mix(reference->place - extent->start, reference->detail));
         TRY(follow(image, extent, reference->target, err));
     }
-    if (is_descriptor(image, &extent->symbol))
-        clear_bits(copy, DESCRIPTOR_ENTRY, UINT64_MAX);
     if (image->elf.machine == EM_X86_64 && !extent->symbol.name && !is_code(extent->area))
         TRY(follow_jump_table(image, extent, copy, err));
 
@@ -316,6 +313,23 @@ static offkit_status attach_to_owners(struct elf_image *image, offkit_error *err
     return OFFKIT_OK;
 }
 
+/* Runtimes look names up in this table, though the full one says more. */
+static offkit_status digest_dynamic_symbols(struct elf_image *image, offkit_error *err)
+{
+    struct elf_symbols symbols = elf_symbols(&image->elf, elf_find_type(&image->elf, SHT_DYNSYM));
+    for (size_t i = 1; i < symbols.count; i++) {
+        struct elf_symbol symbol = elf_symbol(&symbols, i);
+        uint64_t address = address_of(image, &symbol);
+        uint64_t hash = hash_mix(hash_text(symbol.name), hash_mix(attributes_of(&symbol), symbol.size));
+        if (address != NO_TARGET && symbol.size) {
+            const struct extent *extent = extent_at(image, address);
+            hash = hash_mix(hash + address - extent->start, piece_at(image->cutter, extent->piece)->key);
+        }
+        TRY(add_remainder(image->cutter, ROLE_IMPLIED, ".dynsym", 0, hash, err));
+    }
+    return OFFKIT_OK;
+}
+
 offkit_status cut_elf(struct cutter *cutter, span bytes, offkit_error *err)
 {
     struct elf_image image = {cutter, &cutter->scratch};
@@ -333,5 +347,6 @@ offkit_status cut_elf(struct cutter *cutter, span bytes, offkit_error *err)
     FOR_EACH (extent, image.extents)
         TRY(hash_extent(&image, extent, &next_reference, &copy, err));
     TRY(attach_to_owners(&image, err));
+    TRY(digest_dynamic_symbols(&image, err));
     return image.elf.machine == EM_CUDA ? read_module_attributes(&image, err) : OFFKIT_OK;
 }

@@ -76,6 +76,13 @@ static void read_attributes(struct elf_image *image, const struct area *area)
     }
 }
 
+static void read_descriptor(struct elf_image *image, const struct extent *descriptor)
+{
+    enum { DISTANCE_TO_CODE = 16 };
+    uint64_t code = descriptor->start + load_le64(bytes_of(descriptor), DISTANCE_TO_CODE);
+    add_reference(image, (struct reference){descriptor->start + DISTANCE_TO_CODE, UINT64_MAX, code});
+}
+
 static int compare_references(const void *a, const void *b)
 {
     const struct reference *first = a, *second = b;
@@ -94,9 +101,12 @@ offkit_status find_references(struct elf_image *image, offkit_error *err)
     FOR_EACH (area, image->areas)
         if (starts_with(area->section.name, ".nv.info."))
             read_attributes(image, area);
-    FOR_EACH (extent, image->extents)
+    FOR_EACH (extent, image->extents) {
         if (is_code(extent->area))
             scan_machine_code(image, extent);
+        else if (image->is_placed && is_descriptor(image, &extent->symbol))
+            read_descriptor(image, extent);
+    }
     NEED(!image->scratch->failed);
     if (image->references.count)
         qsort(image->references.items, image->references.count, sizeof(struct reference),

@@ -58,15 +58,18 @@ static bool is_metadata(const struct elf_section *section)
     }
 }
 
-static uint64_t hash_libraries(const struct elf *elf, const struct elf_section *dynamic)
+/* The needed libraries and the loader's flags. The rest is addresses and paths. */
+static uint64_t hash_dynamic(const struct elf *elf, const struct elf_section *dynamic)
 {
     span names = elf_section(elf, dynamic->link).bytes;
     uint64_t hash = 0;
     for (span table = dynamic->bytes; table.size; table = span_from(table, ELF_SIZE(elf, Dyn))) {
-        if (ELF_GET(elf, table, Dyn, d_tag) != DT_NEEDED)
-            continue;
-        span name = span_first(span_from(names, ELF_GET(elf, table, Dyn, d_un)), 256);
-        hash = hash_mix(hash, hash_bytes(span_first(name, span_find(name, span_of("", 1)))));
+        uint64_t tag = ELF_GET(elf, table, Dyn, d_tag), value = ELF_GET(elf, table, Dyn, d_un);
+        span name = span_first(span_from(names, value), 256);
+        if (tag == DT_NEEDED)
+            hash = hash_mix(hash, hash_bytes(span_first(name, span_find(name, span_of("", 1)))));
+        else if (tag == DT_SYMBOLIC || tag == DT_FLAGS || tag == DT_FLAGS_1)
+            hash = hash_mix(hash, hash_mix(tag, value));
     }
     return hash;
 }
@@ -109,8 +112,8 @@ static offkit_status digest_section(struct elf_image *image, const struct elf_se
     struct cutter *cutter = image->cutter;
     const char *name = section->name;
     if (section->type == SHT_DYNAMIC)
-        return add_remainder(cutter, ROLE_OTHER, "needed libraries", 0,
-                             hash_libraries(&image->elf, section), err);
+        return add_remainder(cutter, ROLE_OTHER, name, 0,
+                             hash_dynamic(&image->elf, section), err);
     if (section->type == SHT_NOTE && image->elf.machine == EM_AMDGPU)
         return add_remainder(cutter, ROLE_IMPLIED, name, 0, hash_amdgpu_notes(section->bytes), err);
     /* From sm_100 on, a cubin holds its code a second time, in sections that mirror the others. */
@@ -188,7 +191,7 @@ offkit_status read_sections(struct elf_image *image, offkit_error *err)
         uint64_t size = MIN_OF(section.size, SECTION_STRIDE - 1);
         if (is_area(&section))
             NEED(PUSH(image->scratch, &image->areas,
-                      (struct area){section, i, start, start + size}));
+                      (struct area){section, i, start, start + size, hash_text(section.name)}));
         else
             TRY(digest_section(image, &section, err));
     }
@@ -230,7 +233,7 @@ offkit_status read_module_attributes(struct elf_image *image, offkit_error *err)
                               record.attribute == MOST_STACK || record.attribute == REGISTERS;
         uint64_t hash = hash_mix((uint64_t)record.attribute << 16 | record.value,
                                  hash_bytes(span_from(record.data, is_of_function ? 4 : 0)));
-        if (is_of_function && address != NO_TARGET)
+        if (is_of_function && symbol.type == STT_FUNC && address != NO_TARGET)
             piece_at(image->cutter, extent_at(image, address)->piece)->hash += hash;
         else
             TRY(add_remainder(image->cutter, ROLE_IMPLIED, ".nv.info", 0, hash, err));

@@ -4,14 +4,32 @@
  * target moves, and a change in the target goes to a remainder. Nothing is lost. */
 #include "analyze/diff/elf_image.h"
 
+/* A call loads its target with `MOV Rn, OFFSET` and, a little later, `LDC c[4][Rn]`. */
+static void follow_indexed_load(struct elf_image *image, const struct extent *code, size_t load)
+{
+    enum { MOVE = 0x802, MULTIPLY_ADD = 0x424, FURTHEST = 64 * 16 };
+    span bytes = bytes_of(code);
+    uint8_t index = load_u8(bytes, load + 3);
+    for (size_t at = load; at && load - at < FURTHEST;) {
+        at -= 16;
+        uint32_t opcode = load_le16(bytes, at) & 0xfff, offset = load_le32(bytes, at + 4);
+        if (load_u8(bytes, at + 2) != index || (opcode != MOVE && opcode != MULTIPLY_ADD))
+            continue;
+        if (offset < image->bank_size[1] && offset % 8 == 0)
+            add_reference(image, (struct reference){code->start + at + 4, UINT32_MAX,
+                                                    image->bank_start[1] + offset});
+        return;
+    }
+}
+
 /* From sm_70 on an instruction has 16 bytes. Bits 9 to 11 give the form of its operands, and two
  * forms read c[BANK][OFFSET]. Bank 3 holds __constant__ variables, and bank 4 the addresses of all
- * others. */
+ * others. Before a device link, relocations stand for both. */
 static void scan_sass(struct elf_image *image, const struct extent *code)
 {
-    enum { BARRIER = 0xb1d, LOAD_UNIFORM = 0x7ac };
+    enum { BARRIER = 0xb1d, LOAD = 0xb82, LOAD_UNIFORM = 0x7ac, ZERO_REGISTER = 0xff };
     span bytes = bytes_of(code);
-    for (size_t at = 0; at < bytes.size; at += 16) {
+    for (size_t at = 0; at < bytes.size && image->elf.type != ET_REL; at += 16) {
         uint64_t word = load_le64(bytes, at);
         uint64_t opcode = word & 0xfff, form = opcode >> 9, bank = (word >> 54 & 31) - 3;
         if (bank > 1 || (form != 3 && form != 5) || opcode == BARRIER)
@@ -19,7 +37,9 @@ static void scan_sass(struct elf_image *image, const struct extent *code)
         unsigned shift = opcode == LOAD_UNIFORM ? 37 : 38;
         uint64_t mask = (1ULL << 54) - (1ULL << shift), offset = (word & mask) >> shift;
         uint64_t within = bank ? offset % 8 : 0; /* an address may be read in halves */
-        if (offset < image->bank_size[bank])
+        if (bank && opcode == LOAD && load_u8(bytes, at + 3) != ZERO_REGISTER && !offset)
+            follow_indexed_load(image, code, at);
+        else if (offset < image->bank_size[bank])
             add_reference(image,
                           (struct reference){code->start + at, mask,
                                              image->bank_start[bank] + offset - within, within});

@@ -23,7 +23,8 @@ typedef enum offkit_content {
     OFFKIT_CONTENT_NAMED,
     OFFKIT_CONTENT_FUNCTIONS,  /**< device code outside kernels */
     OFFKIT_CONTENT_VARIABLES,  /**< initial values */
-    OFFKIT_CONTENT_REST,       /**< an image's tables, parameters, notes and debug information */
+    OFFKIT_CONTENT_DEBUG,      /**< an ELF image's sections of debug information */
+    OFFKIT_CONTENT_REST,       /**< an image's tables, parameters and notes */
     OFFKIT_CONTENT_OPAQUE,     /**< images whose code offkit cannot divide among kernels */
     OFFKIT_CONTENT_UNSELECTED, /**< images that the selector leaves out */
     OFFKIT_CONTENT_CONTAINERS, /**< their headers and padding */

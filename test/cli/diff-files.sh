@@ -66,9 +66,17 @@ exits 1 offkit diff --json before after
 same "$(jq -r '[.files[] | "\(.change) \(.after)"] | join(", ")' out)" 'metadata after/lib/libx.so.1.3, added after/new'
 
 # Bytes that offkit cannot see inside are compared as they are.
-code_object 1.bc gfx90a diff.cu -emit-llvm
-code_object 2.bc gfx90a diff.cu -emit-llvm -DINITIAL=4
-same "$(parts 1 1.bc 2.bc)" 'changed other contents'
+for number in 1 2; do
+    echo "code $number" >blob
+    offkit pack -o "opaque$number" --image=file=blob,triple=other-unknown-unknown,arch=x
+done
+same "$(parts 1 opaque1 opaque2)" 'changed other contents'
+
+# A program for Windows cannot be searched, which in a folder is no reason to stop.
+mkdir old/bin new/bin
+printf 'MZ%099d' 1 >old/bin/run.exe && printf 'MZ%099d' 2 >new/bin/run.exe
+exits 0 offkit diff old/bin new/bin
+has "$(cat err)" 'run.exe: not compared'
 
 head -c 2000 plain >after/cut
 refuses 'after/cut.*truncated' offkit diff before after

@@ -14,6 +14,12 @@ for gpu in gfx90a gfx1201; do
 done
 
 gpu=gfx90a
+build base -emit-llvm
+build variant -emit-llvm -DIN_CODE=4.25f
+same "$(parts 1 base variant)" 'changed kernel first'
+build variant -emit-llvm -DIN_TABLE=6
+same "$(parts 1 base variant)" 'changed other module'
+
 build base
 build variant -DIN_HELPER=8.5f
 exits 1 offkit diff base variant

@@ -24,6 +24,8 @@ has "$(offkit size -d plain)" '^Duplicates: 0 images'
 
 exits 0 offkit size --json plain --gpu 8.6
 same "$(jq -c '[.prune | .dropped_images, .dropped_size]' out)" "[1,$(wc -c <90.cubin)]"
+offkit prune plain --gpu 8.6 -o pruned >/dev/null
+same "$(jq .prune.saved_size out)" $(($(wc -c <plain) - $(wc -c <pruned)))
 has "$(offkit size plain --gpu 8.6)" '^Pruning for 8.6 would drop 1 image and save'
 exits 1 offkit size plain --gpu sm_75
 

@@ -57,6 +57,7 @@ same "$(row .size unselected fatbin --kind ptx)" "$(bytes 80.cubin 90.cubin)"
 code_size() { llvm-readelf -sW 80.cubin | awk -v name="$1" '$4 == "FUNC" && $NF ~ name { sum += $3 } END { print sum }'; }
 same "$(row .size saxpy 80.cubin --by kernel)" "$(code_size saxpy)"
 same "$(row '.size, .count' 'math::scale<>' 80.cubin --by template)" "$(code_size scale) 2"
+same "$(row .size debug 80.cubin --by kernel)" "$(size -A 80.cubin | awk '/^.debug/ { sum += $2 } END { print sum }')"
 same "$(row .count tally fatbin --by template)" 6
 same "$(row .count opaque rdc.o --by kernel) $(row .count 'math::scale<>' fatbin --by template --kernel saxpy)" '0 '
 same "$(offkit size --json fatbin --by kernel --top 2 | jq '.stored_size == (.rows | map(.stored_size) | add)')" true

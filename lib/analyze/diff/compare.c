@@ -216,6 +216,8 @@ offkit_status compare_versions(struct arena *arena, const struct version *before
                                offkit_image_change *change, offkit_error *err)
 {
     static const struct digest nothing;
+    if (!before && !after)
+        __builtin_unreachable();
     CLEANUP(comparison_free) struct comparison comparison = {
         .arena = arena,
         .digests = {before ? &before->digest : &nothing, after ? &after->digest : &nothing}};

@@ -125,8 +125,7 @@ static offkit_status finish(struct cutter *cutter, offkit_error *err)
     return OFFKIT_OK;
 }
 
-/* For the kinds whose code offkit cannot follow. */
-static offkit_status cut_opaque(struct cutter *cutter, span bytes, offkit_error *err)
+offkit_status cut_opaque(struct cutter *cutter, span bytes, offkit_error *err)
 {
     size_t index;
     FOR_EACH (symbol, cutter->symbols)
@@ -148,6 +147,8 @@ static offkit_status cut(struct cutter *cutter, span bytes, offkit_error *err)
     offkit_kind kind = image_kind(bytes);
     if (kind == OFFKIT_KIND_PTX)
         TRY(cut_ptx(cutter, bytes, err));
+    else if (kind == OFFKIT_KIND_BITCODE)
+        TRY(cut_bitcode(cutter, bytes, err));
     else if (cutter->symbols.known && kind != OFFKIT_KIND_SPIRV)
         TRY(cut_elf(cutter, bytes, err));
     else

@@ -85,6 +85,9 @@ static inline void mix_into(struct piece *piece, uint64_t value)
     piece->hash = hash_mix(piece->hash, value);
 }
 
+/* For the kinds whose code offkit cannot follow. */
+offkit_status cut_opaque(struct cutter *cutter, span bytes, offkit_error *err);
+offkit_status cut_bitcode(struct cutter *cutter, span bytes, offkit_error *err);
 offkit_status cut_elf(struct cutter *cutter, span bytes, offkit_error *err);
 offkit_status cut_ptx(struct cutter *cutter, span bytes, offkit_error *err);
 

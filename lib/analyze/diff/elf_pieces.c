@@ -27,6 +27,13 @@ static bool is_function(const struct elf_symbol *symbol)
     return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
 }
 
+/* The C library's, which refers to the ends of sections and so changes with them. */
+static bool is_start_up_code(const char *name)
+{
+    return ends_with(name, "register_tm_clones") || same_text(name, "__do_global_dtors_aux") ||
+           same_text(name, "frame_dummy") || same_text(name, "_init") || same_text(name, "_fini");
+}
+
 static enum role role_of(const struct elf_image *image, const struct elf_symbol *symbol)
 {
     bool is_local = symbol->binding == STB_LOCAL;
@@ -35,8 +42,8 @@ static enum role role_of(const struct elf_image *image, const struct elf_symbol 
     if (is_descriptor(image, symbol) ||
         is_private_name(symbol->name, is_function(symbol), is_local))
         return ROLE_PRIVATE;
-    /* The C library's start-up code is written without sizes. */
-    if ((is_local && !symbol->size) || starts_with(symbol->name, "__hip_cuid_"))
+    if ((!symbol->size && is_start_up_code(symbol->name)) ||
+        starts_with(symbol->name, "__hip_cuid_"))
         return ROLE_IMPLIED;
     return is_function(symbol) ? ROLE_FUNCTION : ROLE_VARIABLE;
 }
@@ -320,10 +327,12 @@ static offkit_status digest_dynamic_symbols(struct elf_image *image, offkit_erro
     for (size_t i = 1; i < symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol(&symbols, i);
         uint64_t address = address_of(image, &symbol);
-        uint64_t hash = hash_mix(hash_text(symbol.name), hash_mix(attributes_of(&symbol), symbol.size));
+        uint64_t hash =
+            hash_mix(hash_text(symbol.name), hash_mix(attributes_of(&symbol), symbol.size));
         if (address != NO_TARGET && symbol.size) {
             const struct extent *extent = extent_at(image, address);
-            hash = hash_mix(hash + address - extent->start, piece_at(image->cutter, extent->piece)->key);
+            hash = hash_mix(hash + address - extent->start,
+                            piece_at(image->cutter, extent->piece)->key);
         }
         TRY(add_remainder(image->cutter, ROLE_IMPLIED, ".dynsym", 0, hash, err));
     }

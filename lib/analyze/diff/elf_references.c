@@ -34,15 +34,14 @@ static void read_relocations(struct elf_image *image, const struct elf_section *
     struct elf_symbols symbols = elf_symbols(elf, table->link);
     if (image->is_placed ? !(table->flags & SHF_ALLOC) : !area)
         return;
+    uint64_t base = area && !image->is_placed ? area->start : 0;
     for (size_t i = 0, count = elf_relocation_count(elf, table); i < count; i++) {
         struct elf_relocation relocation = elf_relocation(elf, table, i);
         struct elf_symbol symbol = elf_symbol(&symbols, relocation.symbol);
         uint64_t addend = (uint64_t)relocation.addend;
-        struct reference reference = {relocation.offset, 0, address_of(image, &symbol),
+        struct reference reference = {base + relocation.offset, 0, address_of(image, &symbol),
                                       relocation.type};
-        if (!image->is_placed)
-            reference.place += area->start;
-        else if (relocation.has_addend)
+        if (image->is_placed && relocation.has_addend)
             reference.mask = elf->is_64 ? UINT64_MAX : UINT32_MAX;
 
         if (image->is_placed && !relocation.symbol && relocation.has_addend)
@@ -80,7 +79,8 @@ static void read_descriptor(struct elf_image *image, const struct extent *descri
 {
     enum { DISTANCE_TO_CODE = 16 };
     uint64_t code = descriptor->start + load_le64(bytes_of(descriptor), DISTANCE_TO_CODE);
-    add_reference(image, (struct reference){descriptor->start + DISTANCE_TO_CODE, UINT64_MAX, code});
+    add_reference(image,
+                  (struct reference){descriptor->start + DISTANCE_TO_CODE, UINT64_MAX, code});
 }
 
 static int compare_references(const void *a, const void *b)

@@ -112,8 +112,7 @@ static offkit_status digest_section(struct elf_image *image, const struct elf_se
     struct cutter *cutter = image->cutter;
     const char *name = section->name;
     if (section->type == SHT_DYNAMIC)
-        return add_remainder(cutter, ROLE_OTHER, name, 0,
-                             hash_dynamic(&image->elf, section), err);
+        return add_remainder(cutter, ROLE_OTHER, name, 0, hash_dynamic(&image->elf, section), err);
     if (section->type == SHT_NOTE && image->elf.machine == EM_AMDGPU)
         return add_remainder(cutter, ROLE_IMPLIED, name, 0, hash_amdgpu_notes(section->bytes), err);
     /* From sm_100 on, a cubin holds its code a second time, in sections that mirror the others. */

@@ -1,4 +1,4 @@
 library_sources += files(
-  'compare.c', 'diff.c', 'digest.c', 'elf_pieces.c', 'elf_references.c', 'elf_sections.c', 'hash.c',
-  'machine_code.c', 'pair.c', 'ptx_pieces.c', 'x86.c',
+  'bitcode_pieces.c', 'bitstream.c', 'compare.c', 'diff.c', 'digest.c', 'elf_pieces.c',
+  'elf_references.c', 'elf_sections.c', 'hash.c', 'machine_code.c', 'pair.c', 'ptx_pieces.c', 'x86.c',
 )

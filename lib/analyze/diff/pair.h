@@ -40,8 +40,8 @@ offkit_status pair_images(struct image_pairs *pairs, const offkit_images images[
                           offkit_error *err);
 void image_pairs_free(struct image_pairs *pairs);
 
-/* Describes how two versions differ; either may be NULL. `glob` narrows the parts, if it is set.
- * The result lives in `arena`. */
+/* Describes how two versions differ; one of them may be NULL. `glob` narrows the parts, if it is
+ * set. The result lives in `arena`. */
 offkit_status compare_versions(struct arena *arena, const struct version *before,
                                const struct version *after, const char *glob,
                                offkit_image_change *change, offkit_error *err);

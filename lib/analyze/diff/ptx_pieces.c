@@ -237,7 +237,7 @@ static void take_sizes(struct module *module)
 {
     FOR_EACH (symbol, module->cutter->symbols) {
         size_t index = map_get(&module->names, span_of_string((*symbol)->name));
-        if (index != MAP_MISSING && (*symbol)->size <= INT64_MAX)
+        if (index < module->declarations.count && (*symbol)->size <= INT64_MAX)
             piece_at(module->cutter, module->declarations.items[index].piece)->figures.size =
                 (int64_t)(*symbol)->size;
     }

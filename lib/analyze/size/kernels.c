@@ -70,6 +70,21 @@ static offkit_content content_of(const offkit_symbol *symbol, const char *glob)
                                                             : OFFKIT_CONTENT_UNSELECTED;
 }
 
+/* At most `most`, since sections may overlap. */
+static uint64_t measure_debug_sections(span image, uint64_t most)
+{
+    struct elf elf;
+    uint64_t size = 0;
+    if (!span_starts_with(image, ELF_MAGIC) || elf_open(image, &elf, NULL))
+        return 0;
+    for (size_t i = 1; i < elf.section_count; i++) {
+        struct elf_section section = elf_section(&elf, i);
+        if (starts_with(section.name, ".debug") || starts_with(section.name, ".nv_debug"))
+            size += section.bytes.size;
+    }
+    return MIN_OF(size, most);
+}
+
 /* The symbols come in order of place. Bytes that several of them share go to the first. */
 static offkit_status count_symbols(struct measurement *measurement, const struct item *item,
                                    span bytes, offkit_symbols symbols, offkit_error *err)
@@ -95,7 +110,12 @@ static offkit_status count_symbols(struct measurement *measurement, const struct
         TRY(count_share(measurement, &share, err));
         covered = end;
     }
-    struct share rest = item->share;
+    struct share debug = item->share, rest = item->share;
+    debug.content = OFFKIT_CONTENT_DEBUG;
+    debug.unpacked = measure_debug_sections(bytes, stored.whole - stored.seen);
+    debug.stored = divide(&stored, debug.unpacked);
+    debug.images = 0;
+    TRY(count_share(measurement, &debug, err));
     bool is_opaque = !symbols.known || item->image->kind == OFFKIT_KIND_SPIRV;
     rest.content = is_opaque ? OFFKIT_CONTENT_OPAQUE : OFFKIT_CONTENT_REST;
     rest.unpacked = stored.whole - stored.seen;

@@ -14,6 +14,7 @@ static const struct {
     {"named"},
     {"functions", "(device functions)"},
     {"variables", "(device variables)"},
+    {"debug", "(device debug information)"},
     {"rest", "(rest of the images)"},
     {"opaque", "(images with no readable kernels)"},
     {"unselected", "(not selected)"},

@@ -1,6 +1,7 @@
 #include "container/select.h"
 
 #include "container/fatbin.h"
+#include "image/demangle.h"
 #include "support/text.h"
 
 #include <fnmatch.h>
@@ -42,21 +43,6 @@ void choose_for_gpu(offkit_images images, const struct target *gpu, bool *chosen
     }
 }
 
-/* Cuts "void ns::f<int>(int*)" down to "ns::f<int>". */
-static char *bare_name(char *demangled)
-{
-    char *end = strrchr(demangled, ')');
-    if (!end || end[1])
-        return demangled;
-    for (int depth = 0; end > demangled; end--) {
-        depth += (*end == ')') - (*end == '(');
-        if (!depth)
-            break;
-    }
-    *end = 0;
-    return starts_with(demangled, "void ") ? demangled + strlen("void ") : demangled;
-}
-
 static bool matches(const char *glob, const char *name)
 {
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
@@ -67,7 +53,8 @@ bool offkit_name_matches(const char *glob, const char *name)
     if (matches(glob, name))
         return true;
     char *demangled = offkit_demangle(name);
-    bool found = demangled && (matches(glob, demangled) || matches(glob, bare_name(demangled)));
+    bool found = demangled && (matches(glob, demangled) ||
+                               matches(glob, without_result(cut_parameters(demangled))));
     free(demangled);
     return found;
 }

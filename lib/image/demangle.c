@@ -2,6 +2,8 @@
  *
  * A mangled name can refer back to its own parts, so its spelling can be exponentially longer.
  * This entry point allocates nothing and hands over its text in pieces, so we can jump out. */
+#include "image/demangle.h"
+
 #include "support/buffer.h"
 #include "support/text.h"
 
@@ -80,4 +82,23 @@ char *offkit_demangle(const char *name)
     char *text = spell(name, &spelling) ? strdup(buffer_string(&spelling.text)) : NULL;
     buffer_free(&spelling.text);
     return text;
+}
+
+char *cut_parameters(char *demangled)
+{
+    char *end = strrchr(demangled, ')');
+    if (!end || end[1])
+        return demangled;
+    for (int depth = 0; end > demangled; end--) {
+        depth += (*end == ')') - (*end == '(');
+        if (!depth)
+            break;
+    }
+    *end = 0;
+    return demangled;
+}
+
+const char *without_result(const char *demangled)
+{
+    return starts_with(demangled, "void ") ? demangled + strlen("void ") : demangled;
 }

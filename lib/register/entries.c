@@ -17,15 +17,9 @@ static const char *const kind_names[] = {"unknown",  "kernel",   "variable",    
 static const char *const clause_names[] = {"none", "reverse_offload", "unified_address",
                                            "unified_shared_memory", "dynamic_allocators"};
 
-#define SHARED_SECTION "llvm_offload_entries"
-static const char *const runtime_sections[] = {[OFFKIT_RUNTIME_OPENMP] = "omp_offloading_entries",
-                                               [OFFKIT_RUNTIME_CUDA] = "cuda_offloading_entries",
-                                               [OFFKIT_RUNTIME_HIP] = "hip_offloading_entries"};
-
-const char *entries_section(offkit_runtime runtime, unsigned llvm)
-{
-    return llvm >= 21 ? SHARED_SECTION : runtime_sections[runtime];
-}
+const char *const runtime_sections[] = {[OFFKIT_RUNTIME_OPENMP] = "omp_offloading_entries",
+                                        [OFFKIT_RUNTIME_CUDA] = "cuda_offloading_entries",
+                                        [OFFKIT_RUNTIME_HIP] = "hip_offloading_entries"};
 
 const char *offkit_entry_kind_name(offkit_entry_kind kind)
 {
@@ -145,8 +139,8 @@ static offkit_runtime table_runtime(const struct elf_section *section)
     for (size_t runtime = OFFKIT_RUNTIME_OPENMP; runtime < COUNT_OF(runtime_sections); runtime++)
         if (starts_with(section->name, runtime_sections[runtime]))
             return (offkit_runtime)runtime;
-    bool is_table =
-        starts_with(section->name, SHARED_SECTION) || same_text(section->name, OWN_ENTRIES_SECTION);
+    bool is_table = starts_with(section->name, SHARED_ENTRIES_SECTION) ||
+                    same_text(section->name, OWN_ENTRIES_SECTION);
     return is_table ? OFFKIT_RUNTIME_OPENMP : OFFKIT_RUNTIME_NONE;
 }
 

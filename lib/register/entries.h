@@ -18,8 +18,10 @@
 
 enum { FIRST_LLVM_WITH_NEW_ENTRIES = 20 };
 
-/* The section in which that release's compiler puts a runtime's entries. */
-const char *entries_section(offkit_runtime runtime, unsigned llvm);
+/* Compilers put all entries into one section from LLVM 21, and before that one for each runtime. */
+#define SHARED_ENTRIES_SECTION "llvm_offload_entries"
+extern const char *const runtime_sections[OFFKIT_RUNTIME_HIP + 1];
+
 /* The flags that stand for a kind. */
 uint32_t entry_flags(offkit_entry_kind kind);
 offkit_status entry_kind_parse(const char *word, offkit_entry_kind *kind, offkit_error *err);

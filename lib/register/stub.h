@@ -84,26 +84,28 @@ struct stub_wrapper {
 /* Images that are alternatives for one translation unit, and the entries for their symbols. */
 struct stub_module {
     void *descriptor; /* or wrapper */
-    void *entries, *entries_end;
-    /* If `names` is set, `entries` starts as room, to be filled with the host's entries for these
-     * sorted names. Each name is cleared in `unbound` once it has one. */
+    char *entries, *entries_end;
+    /* If `names` is set, `entries` starts empty, with room for the host's entry for each of these
+     * sorted names and for one more. `is_bound` has a byte for each name. */
     char **names;
-    char *bound;
+    char *is_bound;
     stub_size name_count;
     stub_size *unpacked_sizes; /* if set, the descriptor's images are zstd frames */
     void **handle;
 };
 
 struct stub_runtime {
-    stub_u16 which, entry_number;
-    stub_u16 host_entries_are_old, own_entries_are_old;
-    stub_u32 leaves_last; /* unregisters after every destructor, not from atexit */
-    stub_u32 is_registered;
+    stub_u16 which;
+    stub_u16 has_old_entries;
+    stub_u16 leaves_last; /* unregisters after every destructor, not from atexit */
+    stub_u16 is_registered;
+    stub_u32 requirements; /* beside those among the host's entries */
     stub_function *calls;
-    /* If set, the runtime is optional, and `calls` are looked up where the link left them null.
-     * Both lists end with a null. */
+    /* If these are set the runtime is optional, and `calls` are looked up if the link left them
+     * null. Both lists end with a null. */
     char **call_names, **libraries;
-    char *host_entries, *host_entries_end;
+    /* The host's entries: those of all runtimes, and this one's own from before LLVM 21. */
+    char *shared_entries, *shared_entries_end, *own_entries, *own_entries_end;
     struct stub_module *modules;
     stub_size module_count;
 };
@@ -112,6 +114,7 @@ struct stub_runtime {
 struct stub_root {
     struct stub_runtime *runtimes;
     stub_size runtime_count;
+    void **kept; /* never read: it keeps the host's entries from the linker's garbage collection */
     void *dso_handle;
     stub_function at_exit, dlopen, dlsym, zstd_decompress, malloc, free, perror, abort;
 };

@@ -119,6 +119,15 @@ static const struct flag universal_flags[] = {
     {0},
 };
 
+static bool has_flag(const struct flag *const *flags, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same_text(flags[i]->name, name))
+            return true;
+    return false;
+}
+
+/* A command's own flag hides a shared one of the same name in a later group. */
 static size_t gather_flags(const struct flag *flags[MOST_FLAGS])
 {
     size_t count = 0;
@@ -126,7 +135,8 @@ static size_t gather_flags(const struct flag *flags[MOST_FLAGS])
         const struct flag *flag =
             group < MOST_FLAG_GROUPS ? current->flags[group] : universal_flags;
         for (; flag && flag->name && count < MOST_FLAGS; flag++)
-            flags[count++] = flag;
+            if (!has_flag(flags, count, flag->name))
+                flags[count++] = flag;
     }
     return count;
 }

@@ -1,0 +1,291 @@
+/* Grouping images into modules.
+ *
+ * A runtime loads one image of a module, so a module must hold the same source built for
+ * different targets, and never two translation units. Nothing records which is which, so it is
+ * told from the names that images share. */
+#include "register/plan.h"
+
+#include "support/text.h"
+
+/* A name that is in more modules than this, such as a template's, is not followed further. */
+enum { MOST_CANDIDATES = 64 };
+
+static bool is_registrable(const offkit_symbol *symbol)
+{
+    return symbol->kind == OFFKIT_SYMBOL_KERNEL ||
+           (symbol->kind == OFFKIT_SYMBOL_VARIABLE && symbol->space != OFFKIT_SPACE_SHARED &&
+            symbol->size);
+}
+
+static offkit_status refuse_disagreement(const struct member_symbol *known,
+                                         const struct source *source, const offkit_symbol *symbol,
+                                         offkit_error *err)
+{
+    const offkit_symbol *other = known->symbol;
+    struct place here = image_place(source_image(source)),
+                 there = image_place(source_image(known->definers.items[0]));
+    if (other->kind != symbol->kind ||
+        (other->space == OFFKIT_SPACE_MANAGED) != (symbol->space == OFFKIT_SPACE_MANAGED))
+        return invalid(
+            err,
+            "'%s' is not the same kind of symbol in %s as in %s; build them from one source, or wrap them separately",
+            symbol->name, there.text, here.text);
+    return invalid(err,
+                   "the size of variable '%s' is %" PRIu64 " in %s but %" PRIu64
+                   " in %s; build them from one source, or wrap them separately",
+                   symbol->name, other->size, there.text, symbol->size, here.text);
+}
+
+static bool agree(const offkit_symbol *a, const offkit_symbol *b)
+{
+    return a->kind == b->kind &&
+           (a->space == OFFKIT_SPACE_MANAGED) == (b->space == OFFKIT_SPACE_MANAGED) &&
+           (a->kind == OFFKIT_SYMBOL_KERNEL || a->size == b->size);
+}
+
+static offkit_status add_source(struct arena *arena, struct module *module,
+                                const struct source *source, offkit_error *err)
+{
+    NEED(PUSH(arena, &module->sources, source));
+    FOR_EACH (item, source->symbols) {
+        if (!is_registrable(*item))
+            continue;
+        size_t *index = map_at(arena, &module->symbol_index, span_of_string((*item)->name));
+        NEED(index);
+        if (*index == MAP_MISSING) {
+            struct member_symbol *added = NEW(arena, struct member_symbol, 1);
+            *index = module->symbols.count;
+            NEED(added && PUSH(arena, &module->symbols, added));
+            added->symbol = *item;
+        }
+        struct member_symbol *known = module->symbols.items[*index];
+        if (!agree(known->symbol, *item))
+            return refuse_disagreement(known, source, *item, err);
+        NEED(PUSH(arena, &known->definers, source));
+    }
+    return OFFKIT_OK;
+}
+
+/* Whether a runtime could not tell which of the two to load. */
+static bool clash(const struct source *a, const struct source *b)
+{
+    if (source_image(a)->kind != source_image(b)->kind)
+        return false;
+    if (a->target.vendor == VENDOR_AMD)
+        return target_overlaps(&a->target, &b->target);
+    if (a->target.vendor == VENDOR_NVIDIA)
+        return a->target.sm == b->target.sm && a->target.suffix == b->target.suffix;
+    return !triple_contradicts(source_image(a)->triple, source_image(b)->triple);
+}
+
+static bool can_merge(const struct module *a, const struct module *b)
+{
+    if (a->runtime != b->runtime)
+        return false;
+    FOR_EACH (first, a->sources) {
+        FOR_EACH (second, b->sources) {
+            if (clash(*first, *second))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct holder {
+    size_t module, earlier;
+};
+
+/* For each name, the modules that have it, newest first. */
+struct holders {
+    struct map newest;
+    VEC(struct holder) links;
+    size_t *shared; /* for each module, how many names it shares with the one being placed */
+    VEC(size_t) candidates;
+};
+
+static offkit_status record_names(struct arena *arena, struct holders *holders,
+                                  const struct module *module, size_t first_symbol, size_t index,
+                                  offkit_error *err)
+{
+    for (size_t i = first_symbol; i < module->symbols.count; i++) {
+        size_t *newest =
+            map_at(arena, &holders->newest, span_of_string(module->symbols.items[i]->symbol->name));
+        NEED(newest && PUSH(arena, &holders->links, (struct holder){index, *newest}));
+        *newest = holders->links.count - 1;
+    }
+    return OFFKIT_OK;
+}
+
+static offkit_status count_shared(struct arena *arena, struct holders *holders,
+                                  const struct module *module, offkit_error *err)
+{
+    FOR_EACH (candidate, holders->candidates)
+        holders->shared[*candidate] = 0;
+    holders->candidates.count = 0;
+    FOR_EACH (symbol, module->symbols) {
+        size_t link = map_get(&holders->newest, span_of_string((*symbol)->symbol->name));
+        for (int i = 0; link != MAP_MISSING && i < MOST_CANDIDATES;
+             i++, link = holders->links.items[link].earlier) {
+            size_t holder = holders->links.items[link].module;
+            NEED(holders->shared[holder]++ || PUSH(arena, &holders->candidates, holder));
+        }
+    }
+    return OFFKIT_OK;
+}
+
+/* The earlier module that shares the most names with this one and can take it, or MAP_MISSING. */
+static size_t best_partner(const struct plan *plan, const struct holders *holders,
+                           const struct module *module, bool must_be_equal)
+{
+    size_t best = MAP_MISSING;
+    FOR_EACH (candidate, holders->candidates) {
+        const struct module *other = plan->modules.items[*candidate];
+        size_t shared = holders->shared[*candidate];
+        if (must_be_equal && (shared != module->symbols.count || shared != other->symbols.count))
+            continue;
+        bool is_better = best == MAP_MISSING || shared > holders->shared[best] ||
+                         (shared == holders->shared[best] && *candidate < best);
+        if (is_better && can_merge(other, module))
+            best = *candidate;
+    }
+    return best;
+}
+
+static offkit_status merge_modules(struct plan *plan, bool must_be_equal, offkit_error *err)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct holders holders = {.shared = NEW(&scratch, size_t, plan->modules.count)};
+    size_t kept = 0;
+    NEED(holders.shared);
+    for (size_t i = 0; i < plan->modules.count; i++) {
+        struct module *module = plan->modules.items[i];
+        TRY(count_shared(&scratch, &holders, module, err));
+        size_t index = best_partner(plan, &holders, module, must_be_equal), first_new = 0;
+        if (index == MAP_MISSING) {
+            plan->modules.items[index = kept++] = module;
+        } else {
+            first_new = plan->modules.items[index]->symbols.count;
+            FOR_EACH (source, module->sources)
+                TRY(add_source(plan->arena, plan->modules.items[index], *source, err));
+        }
+        if (i + 1 < plan->modules.count)
+            TRY(record_names(&scratch, &holders, plan->modules.items[index], first_new, index,
+                             err));
+    }
+    plan->modules.count = kept;
+    return OFFKIT_OK;
+}
+
+/* Separate translation units may each have a static variable of one name, but not a global one. */
+static offkit_status check_globals(const struct plan *plan, offkit_error *err)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct map first_index[OFFKIT_RUNTIME_HIP + 1] = {0};
+    VEC(const struct member_symbol *) firsts = {0};
+    FOR_EACH (module, plan->modules) {
+        FOR_EACH (item, (*module)->symbols) {
+            const offkit_symbol *symbol = (*item)->symbol;
+            if (symbol->local || symbol->kind != OFFKIT_SYMBOL_VARIABLE)
+                continue;
+            size_t *index =
+                map_at(&scratch, &first_index[(*module)->runtime], span_of_string(symbol->name));
+            NEED(index && PUSH(&scratch, &firsts, *item));
+            *index = MIN_OF(*index, firsts.count - 1);
+            if (!agree(firsts.items[*index]->symbol, symbol))
+                return refuse_disagreement(firsts.items[*index], (*item)->definers.items[0], symbol,
+                                           err);
+        }
+    }
+    return OFFKIT_OK;
+}
+
+static offkit_status new_module(struct plan *plan, offkit_runtime runtime, struct module **module,
+                                offkit_error *err)
+{
+    *module = NEW(plan->arena, struct module, 1);
+    NEED(*module && PUSH(plan->arena, &plan->modules, *module));
+    (*module)->runtime = runtime;
+    return OFFKIT_OK;
+}
+
+offkit_status plan_group_modules(struct plan *plan, offkit_error *err)
+{
+    FOR_EACH (source, plan->sources) {
+        struct module *module;
+        TRY(new_module(plan, source_image(*source)->runtime, &module, err));
+        TRY(add_source(plan->arena, module, *source, err));
+    }
+    /* Equal sets of names go first, or a shared template could pair an image with a stranger. */
+    TRY(merge_modules(plan, true, err));
+    TRY(merge_modules(plan, false, err));
+    return check_globals(plan, err);
+}
+
+static bool contains(source_list list, const struct source *source)
+{
+    FOR_EACH (item, list) {
+        if (*item == source)
+            return true;
+    }
+    return false;
+}
+
+/* An image without the symbol that its own GPU would prefer to one which has it and runs there. */
+static const struct source *find_shadowing(const struct module *module,
+                                           const struct member_symbol *symbol)
+{
+    FOR_EACH (lacking, module->sources) {
+        if (contains(symbol->definers, *lacking))
+            continue;
+        FOR_EACH (definer, symbol->definers) {
+            if (target_rank(&(*lacking)->target, source_image(*definer)->kind, &(*definer)->target))
+                return *lacking;
+        }
+    }
+    return NULL;
+}
+
+static const offkit_symbol *find_changing_variable(const struct module *module)
+{
+    FOR_EACH (item, module->symbols) {
+        const offkit_symbol *symbol = (*item)->symbol;
+        if (symbol->kind == OFFKIT_SYMBOL_VARIABLE && !symbol->read_only &&
+            !starts_with(symbol->name, "__"))
+            return symbol;
+    }
+    return NULL;
+}
+
+offkit_status module_for_symbol(struct plan *plan, struct map *made, struct module *home,
+                                const struct member_symbol *symbol, struct module **module,
+                                offkit_error *err)
+{
+    *module = home;
+    /* libomptarget wants an image for every device in use from every descriptor. */
+    if (symbol->definers.count == home->sources.count || home->runtime == OFFKIT_RUNTIME_OPENMP ||
+        symbol->symbol->kind != OFFKIT_SYMBOL_KERNEL)
+        return OFFKIT_OK;
+    const struct source *lacking = find_shadowing(home, symbol);
+    if (!lacking)
+        return OFFKIT_OK;
+    const offkit_symbol *variable = find_changing_variable(home);
+    if (variable)
+        return invalid(
+            err,
+            "%s would be loaded in place of %s but lacks its kernel '%s', and loading both would make two copies of '%s'; add the kernel, leave that image out, or narrow the kernels with --kernel",
+            image_place(source_image(lacking)).text,
+            image_place(source_image(symbol->definers.items[0])).text, symbol->symbol->name,
+            variable->name);
+
+    span key = span_of((const void *)symbol->definers.items,
+                       symbol->definers.count * sizeof(const struct source *));
+    size_t *index = map_at(plan->arena, made, key);
+    NEED(index);
+    if (*index == MAP_MISSING) {
+        *index = plan->modules.count;
+        TRY(new_module(plan, home->runtime, module, err));
+        (*module)->sources = symbol->definers;
+    }
+    *module = plan->modules.items[*index];
+    return OFFKIT_OK;
+}

@@ -1,0 +1,91 @@
+/* Deciding what to register: which images belong together, and which host address stands for each
+ * of their symbols. Wrapping and in-process registration share the result. */
+#pragma once
+
+#include "base/map.h"
+#include "register/entries.h"
+#include "target/target.h"
+
+#include <offkit/wrap.h>
+
+/* The stub's functions that an object exports, after its prefix, if it needs them. */
+#define REGISTERED_FUNCTION "offkit_registered"
+#define MANAGED_FUNCTION "offkit_managed"
+
+/* An image that a runtime can load. */
+struct source {
+    struct image image; /* a copy, labelled for that runtime */
+    struct target target;
+    offkit_symbols symbols;
+};
+
+typedef VEC(const struct source *) source_list;
+
+/* A kernel or variable, and the images of its module that define it. */
+struct member_symbol {
+    const offkit_symbol *symbol;
+    source_list definers;
+};
+
+/* A host symbol that the object defines. */
+struct handle {
+    const char *name;
+    const struct member_symbol *subject;
+    offkit_entry_kind kind;
+    unsigned runtimes; /* bits */
+    span initial_value;
+    struct datum *datum;
+};
+
+struct planned_entry {
+    const offkit_symbol *symbol;
+    offkit_entry_kind kind;
+    uint32_t flags;
+    uint64_t data;
+    struct handle *handle;   /* or */
+    const char *host_symbol; /* the program's own; neither is set if the host's table gives it */
+};
+
+/* Images of which a device loads one: those of one translation unit. */
+struct module {
+    offkit_runtime runtime;
+    source_list sources;
+    VEC(struct member_symbol *) symbols;
+    struct map symbol_index;
+    VEC(struct planned_entry) entries;
+};
+
+struct plan {
+    struct arena *arena;
+    offkit_wrap_options options; /* with the defaults filled in */
+    source_list sources;
+    VEC(struct module *) modules;
+    VEC(struct handle *) handles;
+    unsigned runtimes; /* bits */
+};
+
+/* `plan->arena` and `plan->options` must be set. */
+offkit_status plan_make(struct plan *plan, offkit_images images, offkit_error *err);
+
+/* Its steps, in order. */
+offkit_status plan_read_sources(struct plan *plan, offkit_images images, offkit_error *err);
+offkit_status plan_group_modules(struct plan *plan, offkit_error *err);
+offkit_status plan_choose_entries(struct plan *plan, offkit_error *err);
+offkit_status plan_name_handles(struct plan *plan, offkit_error *err);
+
+/* Sets the options' bindings from the JSON file that they name. */
+offkit_status bindings_read(struct arena *arena, offkit_wrap_options *options, offkit_error *err);
+/* The module that a symbol must be registered in so that every GPU which could run it does. It is
+ * the symbol's own unless an image that lacks the symbol would be loaded in its place. */
+offkit_status module_for_symbol(struct plan *plan, struct map *made, struct module *home,
+                                const struct member_symbol *symbol, struct module **module,
+                                offkit_error *err);
+/* Whether an assembler takes the name as it is. */
+bool is_plain_symbol(const char *name);
+/* Appends the text as part of a C identifier. */
+void append_identifier(struct buffer *out, const char *text);
+
+static inline const offkit_image *source_image(const struct source *source)
+{
+    return &source->image.api;
+}

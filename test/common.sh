@@ -150,3 +150,9 @@ code_object() { # OUT GPU [SOURCE]
     hip_compile "$1" "${3:-kernels.hip}" "--offload-arch=$2" --cuda-device-only \
         --no-gpu-bundle-output "${@:4}"
 }
+
+# Builds libmock.so, for linking with "${MOCK[@]}".
+export MOCK=("-L$WORK" "-Wl,-rpath,$WORK" -lmock)
+mock_runtime() {
+    cached libmock.so gcc -shared -fPIC -O1 "$INPUTS/mock-runtime.c"
+}

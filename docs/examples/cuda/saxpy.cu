@@ -1,0 +1,10 @@
+__managed__ int launches;
+
+extern "C" __global__ void saxpy(int n, float a, const float *x, float *y)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        y[i] += a * x[i];
+    if (i == 0)
+        launches++;
+}

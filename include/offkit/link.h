@@ -107,6 +107,8 @@ typedef struct offkit_link_options {
     offkit_link_emit emit;
     const char *host; /**< a triple; default that of the inputs */
     offkit_compression compression;
+    /** No compression where there are OpenMP images, since their program would need libzstd. */
+    bool openmp_stays_plain;
     /** The object is for `ld -r`, whose result must then go through offkit_link_seal(). */
     bool relocatable;
 

@@ -1,8 +1,12 @@
 #include "host/file.h"
 
 #include "container/bare.h"
+#include "container/bundle.h"
+#include "container/fatbin.h"
 #include "container/offload.h"
 #include "host/archive.h"
+#include "host/coff.h"
+#include "module/llvm.h"
 
 #include <stdlib.h>
 
@@ -22,21 +26,6 @@ static offkit_status add_bare_image(struct search *search, offkit_error *err)
     return search_keep(search, container, err);
 }
 
-/* Host formats that can hold device code which we cannot list. Passing over one would hide it. */
-static const char *unreadable_host(span bytes, offkit_kind kind)
-{
-    enum { COFF_X86_64 = 0x8664, COFF_ARM64 = 0xaa64, COFF_OPTIONAL_HEADER_SIZE = 16 };
-    uint16_t machine = load_le16(bytes, 0);
-    if (kind == OFFKIT_KIND_BITCODE)
-        return span_find(bytes, SPAN_LITERAL(OFFLOAD_SECTION)) < bytes.size ? "host bitcode" : NULL;
-    if (span_starts_with(bytes, SPAN_LITERAL("MZ")) && bytes.size > 64)
-        return "a PE file";
-    if ((machine == COFF_X86_64 || machine == COFF_ARM64) &&
-        !load_le16(bytes, COFF_OPTIONAL_HEADER_SIZE))
-        return "a COFF object";
-    return load_le32(bytes, 0) >> 4 == 0xfeedfac ? "a Mach-O file" : NULL;
-}
-
 static offkit_status search_host(struct search *search, struct member *member, offkit_error *err)
 {
     const struct offkit_file *file = search->file;
@@ -51,6 +40,39 @@ static offkit_status search_host(struct search *search, struct member *member, o
     return is_image ? add_bare_image(search, err) : OFFKIT_OK;
 }
 
+/* Bitcode spells out the names of its sections. */
+bool is_fat_bitcode(span bytes)
+{
+    static const char *const sections[] = {OFFLOAD_SECTION, FATBIN_SECTION,
+                                           FATBIN_RELOCATABLE_SECTION, BUNDLE_SECTION};
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (span_find(bytes, span_of_string(sections[i])) < bytes.size)
+            return true;
+    return false;
+}
+
+/* Nothing in bitcode lies at a byte offset, so the module turns its data into an object. That
+ * follows it among the members, under the same name. */
+static offkit_status search_host_bitcode(struct search *search, offkit_error *err)
+{
+    struct arena *arena = search->reading.arena;
+    const struct member *bitcode = search->member;
+    struct member *object = NEW(arena, struct member, 1);
+    const struct llvm_module *llvm;
+    NEED(object);
+    TRY_AT(llvm_load(&llvm, err), "host bitcode");
+    TRY(child_call(arena, "LLVM", llvm->host_data, &bitcode->bytes, &object->bytes, NULL, err));
+    object->name = bitcode->name;
+    NEED(object->input = input_of_memory(arena, bitcode->input->name, object->bytes));
+    NEED(PUSH(arena, &search->file->members, object));
+    search->member = object;
+    if (coff_is(object->bytes))
+        return search_coff(search, err);
+    TRY(elf_open(object->bytes, &object->elf, err));
+    object->is_host = true;
+    return search_elf(search, err);
+}
+
 static offkit_status search_member(struct search *search, struct member *member, offkit_error *err)
 {
     const offkit_open_options *options = &search->file->options;
@@ -62,9 +84,16 @@ static offkit_status search_member(struct search *search, struct member *member,
     if (kind == OFFKIT_KIND_ELF ||
         (kind == OFFKIT_KIND_UNKNOWN && span_starts_with(member->bytes, ELF_MAGIC)))
         return search_host(search, member, err);
-    const char *host = unreadable_host(member->bytes, kind);
-    if (host)
-        return failure(err, OFFKIT_UNSUPPORTED, "offkit cannot look for device code in %s", host);
+    if (kind == OFFKIT_KIND_BITCODE && is_fat_bitcode(member->bytes)) {
+        /* A module that is missing is no reason to pass over device code. */
+        offkit_status status = search_host_bitcode(search, err);
+        return status == OFFKIT_ABSENT ? err->status = OFFKIT_UNSUPPORTED : status;
+    }
+    if (coff_is(member->bytes))
+        return search_coff(search, err);
+    if (load_le32(member->bytes, 0) >> 4 == 0xfeedfac)
+        return failure(err, OFFKIT_UNSUPPORTED,
+                       "offkit cannot look for device code in a Mach-O file");
     if (kind != OFFKIT_KIND_UNKNOWN || (options->as_image && !member->name && member->bytes.size))
         return add_bare_image(search, err);
     if (member->name || options->allow_other)

@@ -46,6 +46,8 @@ offkit_status search_region(struct search *search, span region, offkit_error *er
 enum { SCAN_STEP = 4 };
 offkit_status search_data(struct search *search, span data, offkit_error *err);
 offkit_status search_elf(struct search *search, offkit_error *err);
+/* Whether bitcode is a host's, with containers in it. */
+bool is_fat_bitcode(span bytes);
 
 /* "FILE" or "FILE(MEMBER)". */
 struct place member_place(const struct offkit_file *file, const struct member *member);

@@ -4,15 +4,20 @@
  * The stream is a tree of blocks. Each item begins with a code whose width its block sets: 0 ends
  * the block, 1 opens another and gives its length, 3 is a record of variable-width numbers, and
  * the others define and use abbreviations. LLVM writes a module's attributes and triple before its
- * first abbreviation, so this reader stops there, and costs far less than loading LLVM. */
-#include "image/reader.h"
+ * first abbreviation, so this reader stops there, and costs far less than loading LLVM.
+ *
+ * Two later blocks each hold one blob: the names, and a symbol table of little-endian words that
+ * is meant for linkers. Kernels and sizes are not in that table, so listing takes the module. */
+#include "image/bitcode.h"
 
+#include "image/reader.h"
+#include "module/llvm.h"
 #include "support/text.h"
 #include "target/target.h"
 
 enum { WRAPPER_MAGIC = 0x0b17c0de };
-enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD };
-enum { BLOCK_MODULE = 8, BLOCK_ATTRIBUTES = 10, BLOCK_STRINGS = 23 };
+enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD, FIRST_ABBREVIATED };
+enum { BLOCK_MODULE = 8, BLOCK_ATTRIBUTES = 10, BLOCK_STRINGS = 23, BLOCK_SYMBOLS = 25 };
 enum { RECORD_TRIPLE = 2 };
 
 struct block {
@@ -20,6 +25,10 @@ struct block {
     uint64_t bit;
     unsigned code_width;
     bool damaged; /* sticks; every read then gives zero */
+};
+
+struct top_level {
+    struct block module, strings, symbols;
 };
 
 /* What the functions of a module say they were compiled for. */
@@ -148,9 +157,10 @@ static offkit_runtime runtime_of(const char *triple)
     return starts_with(triple, "spir") ? OFFKIT_RUNTIME_SYCL : OFFKIT_RUNTIME_OPENMP;
 }
 
-offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_error *err)
+static offkit_status read_top_level(span bytes, struct top_level *found, offkit_error *err)
 {
-    struct block top = {bytes, 32, 2}, module = {0}, strings = {0};
+    struct block top = {bytes, 32, 2};
+    *found = (struct top_level){0};
     if (!is_stream(bytes) &&
         (!span_slice(bytes, load_le32(bytes, 8), load_le32(bytes, 12), &top.bytes) ||
          !is_stream(top.bytes)))
@@ -159,22 +169,137 @@ offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_err
     while (top.bit / 8 + 8 < top.bytes.size && read_fixed(&top, top.code_width) == ENTER_BLOCK) {
         struct block block;
         uint64_t id = read_block(&top, &block);
-        if (id == BLOCK_MODULE && !module.bytes.size)
-            module = block;
+        if (id == BLOCK_MODULE && !found->module.bytes.size)
+            found->module = block;
         if (id == BLOCK_STRINGS)
-            strings = block;
+            found->strings = block;
+        if (id == BLOCK_SYMBOLS)
+            found->symbols = block;
     }
-    if (top.damaged || !module.bytes.size)
+    if (top.damaged || !found->module.bytes.size)
         return malformed(err, "truncated: the bitcode is incomplete");
+    return OFFKIT_OK;
+}
 
+offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_error *err)
+{
+    struct top_level top;
+    TRY(read_top_level(bytes, &top, err));
     struct cpu cpu = {0};
-    TRY(read_module(&module, identity, &cpu, err));
+    TRY(read_module(&top.module, identity, &cpu, err));
     offkit_runtime runtime = runtime_of(identity->triple);
     if (runtime == OFFKIT_RUNTIME_HIP && starts_with(identity->triple, "spirv"))
         SET_TEXT(identity->arch, AMD_SPIRV);
     else if (runtime != OFFKIT_RUNTIME_OPENMP && !cpu.mixed)
         SET_TEXT(identity->arch, target_name(&cpu.target).name);
-    if (span_find(strings.bytes, SPAN_LITERAL(REGION_PREFIX)) == strings.bytes.size)
+    if (span_find(top.strings.bytes, SPAN_LITERAL(REGION_PREFIX)) == top.strings.bytes.size)
         identity->runtime = runtime;
+    return OFFKIT_OK;
+}
+
+/* The contents of a block that defines the abbreviation {a constant, a blob} and uses it once. */
+static span read_blob(struct block block)
+{
+    enum { ENCODING_BLOB = 5 };
+    span blob;
+    if (read_fixed(&block, block.code_width) != DEFINE_ABBREVIATION ||
+        read_variable(&block, 5) != 2 || !read_fixed(&block, 1) || !read_variable(&block, 8) ||
+        read_fixed(&block, 1) || read_fixed(&block, 3) != ENCODING_BLOB ||
+        read_fixed(&block, block.code_width) != FIRST_ABBREVIATED)
+        return (span){0};
+    uint64_t size = read_variable(&block, 6);
+    return span_slice(block.bytes, align_up(block.bit, 32) / 8, size, &blob) ? blob : (span){0};
+}
+
+/* In the table, a string is an offset and a size among the names. */
+static bool read_string(span names, span record, uint64_t offset, span *string)
+{
+    return span_slice(names, load_le32(record, offset), load_le32(record, offset + 4), string);
+}
+
+static enum binding binding_of(uint32_t flags)
+{
+    enum { UNDEFINED = 1 << 3, WEAK = 1 << 4, COMMON = 1 << 5 };
+    if (flags & UNDEFINED)
+        return flags & WEAK ? BINDING_OPTIONAL : BINDING_NEEDED;
+    return flags & COMMON ? BINDING_COMMON : BINDING_DEFINED;
+}
+
+offkit_status bitcode_linkage(struct arena *arena, span bytes, linkage_list *symbols,
+                              offkit_error *err)
+{
+    enum { KNOWN_VERSION = 3, SYMBOLS_AT = 28, SYMBOL_SIZE = 24, FLAGS_AT = 20 };
+    enum { GLOBAL = 1 << 10, FORMAT_SPECIFIC = 1 << 11 };
+    struct top_level top;
+    TRY(read_top_level(bytes, &top, err));
+    span header = read_blob(top.symbols), names = read_blob(top.strings), table, name;
+    if (load_le32(header, 0) != KNOWN_VERSION)
+        return OFFKIT_NO_MATCH;
+    uint64_t count = load_le32(header, SYMBOLS_AT + 4), total = 0;
+    if (!span_table(header, load_le32(header, SYMBOLS_AT), count, SYMBOL_SIZE, &table))
+        return malformed(err, "the bitcode's symbol table is truncated");
+    for (uint64_t i = 0; i < count; i++) {
+        span record = span_record(table, i, SYMBOL_SIZE);
+        uint32_t flags = load_le32(record, FLAGS_AT);
+        if (!read_string(names, record, 0, &name) || (total += name.size) > 16 * bytes.size)
+            return malformed(err, "the name of symbol %" PRIu64 " is outside the name table", i);
+        if ((flags & (GLOBAL | FORMAT_SPECIFIC)) == GLOBAL)
+            NEED(PUSH(arena, symbols, (struct linkage){name, binding_of(flags)}));
+    }
+    return OFFKIT_OK;
+}
+
+unsigned bitcode_release(span bytes)
+{
+    enum { PRODUCER_AT = 4 };
+    struct top_level top;
+    span producer;
+    if (read_top_level(bytes, &top, NULL) ||
+        !read_string(read_blob(top.strings), read_blob(top.symbols), PRODUCER_AT, &producer))
+        return 0;
+    unsigned release = 0;
+    for (unsigned i = 0, digit; i < 3 && (digit = load_u8(producer, i) - (unsigned)'0') < 10; i++)
+        release = 10 * release + digit;
+    return release;
+}
+
+static offkit_status add_listed(struct listing *listing, span *reply, bool for_cuda,
+                                offkit_error *err)
+{
+    struct llvm_symbol found;
+    span record, name, contents;
+    if (!span_slice(*reply, 0, sizeof found, &record))
+        return malformed(err, "LLVM's reply is truncated");
+    memcpy(&found, record.data, sizeof found);
+    if (!span_slice(*reply, sizeof found, found.name_size, &name) ||
+        !span_slice(*reply, sizeof found + name.size, found.contents_size, &contents))
+        return malformed(err, "LLVM's reply is truncated");
+    *reply = span_from(*reply, sizeof found + name.size + contents.size);
+    const char *text = arena_string(listing->arena, name);
+    if (text && for_cuda && found.kind == OFFKIT_SYMBOL_UNDEFINED && cuda_driver_provides(text))
+        return OFFKIT_OK;
+    offkit_symbol *symbol = add_symbol(listing, text, found.kind);
+    NEED(symbol);
+    symbol->weak = found.weak;
+    symbol->size = found.size;
+    symbol->contents = contents;
+    symbol->space = found.space;
+    symbol->read_only = found.read_only;
+    symbol->alignment = found.alignment;
+    return OFFKIT_OK;
+}
+
+offkit_status bitcode_list(span bytes, struct listing *listing, offkit_error *err)
+{
+    struct identity identity = {0};
+    const struct llvm_module *llvm;
+    span reply;
+    TRY(bitcode_identify(bytes, &identity, err));
+    listing->known = llvm_load(&llvm, NULL) == OFFKIT_OK;
+    if (!listing->known)
+        return OFFKIT_OK;
+    TRY(child_call(listing->arena, "LLVM", llvm->list_symbols, &bytes, &reply, NULL, err));
+    while (reply.size)
+        TRY(add_listed(listing, &reply, starts_with(identity.triple, "nvptx"), err));
     return OFFKIT_OK;
 }

@@ -15,7 +15,7 @@ static const struct reader {
     [OFFKIT_KIND_LTOIR] = {OFFKIT_RUNTIME_CUDA},
     [OFFKIT_KIND_AMDGPU] = {OFFKIT_RUNTIME_HIP, amdgpu_identify, amdgpu_list},
     [OFFKIT_KIND_ELF] = {OFFKIT_RUNTIME_OPENMP, cpu_identify, cpu_list},
-    [OFFKIT_KIND_BITCODE] = {OFFKIT_RUNTIME_OPENMP, bitcode_identify},
+    [OFFKIT_KIND_BITCODE] = {OFFKIT_RUNTIME_OPENMP, bitcode_identify, bitcode_list},
     [OFFKIT_KIND_SPIRV] = {OFFKIT_RUNTIME_SYCL, spirv_identify, spirv_list},
     [OFFKIT_KIND_FATBIN] = {OFFKIT_RUNTIME_CUDA},
     [OFFKIT_KIND_BUNDLE] = {OFFKIT_RUNTIME_HIP},

@@ -19,7 +19,7 @@ struct listing {
 };
 
 typedef offkit_status list_function(span bytes, struct listing *listing, offkit_error *err);
-list_function amdgpu_list, cpu_list, cubin_list, ptx_list, spirv_list;
+list_function amdgpu_list, bitcode_list, cpu_list, cubin_list, ptx_list, spirv_list;
 
 /* A symbol whose figures are all unknown. */
 offkit_symbol blank_symbol(const char *name, offkit_symbol_kind kind);

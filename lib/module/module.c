@@ -1,6 +1,7 @@
 #include "module/module.h"
 
 #include "base/arena.h"
+#include "module/llvm.h"
 #include "module/paths.h"
 #include "support/text.h"
 
@@ -67,4 +68,9 @@ offkit_status module_load(const char *name, const char *packages, const void **i
         return failure(err, OFFKIT_ABSENT, "%s is not a module of offkit " OFFKIT_VERSION, path);
     *interface = (const void *)version;
     return OFFKIT_OK;
+}
+
+offkit_status llvm_load(const struct llvm_module **llvm, offkit_error *err)
+{
+    return module_load("llvm", "LLVM 19 or later (Debian: llvm-N-dev)", (const void **)llvm, err);
 }

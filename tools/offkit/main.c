@@ -1,4 +1,5 @@
 #include "command.h"
+#include "link.h"
 #include "table.h"
 
 #include "support/text.h"
@@ -29,7 +30,8 @@ static void append_help(struct buffer *out)
             buffer_printf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     buffer_puts(out, "\nA FILE of - is standard input, and @FILE gives more arguments.\n"
                      "The exit status is 0 for done or yes, 1 for no, and 2 for an error.\n"
-                     "`offkit COMMAND --help` lists a command's options.\n\n"
+                     "`offkit COMMAND --help` lists a command's options.\n"
+                     "`offkit --print-wrapper-dir` gives the folder for `clang -B`.\n\n"
                      "Example:\n  offkit wrap saxpy.cubin -o k.o --header k.h\n");
 }
 
@@ -69,6 +71,8 @@ int main(int argc, char **argv)
     prepare_process();
     struct words words =
         expand_response_files((struct words){(const char **)argv + 1, (size_t)argc - 1});
+    if (argc && same_text(path_base(argv[0]), WRAPPER_NAME))
+        return run_wrapper(words);
     if (!words.count)
         die_of_usage("no command is given");
     const char *first = words.items[0];
@@ -81,6 +85,8 @@ int main(int argc, char **argv)
         append_help(&out);
     else if (same_text(first, "--version"))
         buffer_printf(&out, "offkit %s\n", offkit_version());
+    else if (same_text(first, "--print-wrapper-dir"))
+        append_wrapper_folder(&out);
     else
         return (int)run_command(find_command(first), words);
     flush(&out);

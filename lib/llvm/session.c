@@ -1,0 +1,219 @@
+#include "llvm/session.h"
+
+#include "image/reader.h"
+#include "support/text.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Comdat.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
+{
+    struct session *session = context;
+    LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(info);
+    if (severity != LLVMDSError && severity != LLVMDSWarning)
+        return;
+    const char *text = LLVMGetDiagInfoDescription(info);
+    if (severity == LLVMDSError && !session->first_error.status)
+        error_set(&session->first_error, OFFKIT_INVALID, "%.*s", (int)strcspn(text, "\n"), text);
+    if (severity == LLVMDSWarning)
+        fprintf(stderr, "warning: %s\n", text);
+}
+
+void session_start(struct session *session)
+{
+    *session = (struct session){.context = LLVMContextCreate()};
+    LLVMContextSetDiagnosticHandler(session->context, note_diagnostic, session);
+}
+
+offkit_status session_check(const struct session *session, offkit_error *err)
+{
+    if (session->first_error.status)
+        *err = session->first_error;
+    return session->first_error.status;
+}
+
+static uint64_t data_in_use(void)
+{
+    enum { DATA_FIELD = 5 };
+    char text[256] = "", *at = text;
+    uint64_t pages = 0;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file || !fgets(text, sizeof text, file))
+        return UINT64_MAX / 2;
+    fclose(file);
+    for (int field = 0; field <= DATA_FIELD; field++)
+        pages = strtoull(at, &at, 10);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Returns the limit that there was. */
+static struct rlimit tighten(int resource, uint64_t most)
+{
+    struct rlimit old = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit((unsigned)resource, &old);
+    setrlimit((unsigned)resource, &(struct rlimit){MIN_OF(most, old.rlim_cur), old.rlim_max});
+    return old;
+}
+
+offkit_status session_read(struct session *session, span bitcode, bool lazily,
+                           LLVMModuleRef *module, offkit_error *err)
+{
+    /* The reader believes the sizes that it is told, so it gets a budget. */
+    uint64_t seconds = (uint64_t)(clock() / CLOCKS_PER_SEC) + 10 + bitcode.size / (256 * KIB);
+    struct rlimit time = tighten(RLIMIT_CPU, seconds);
+    struct rlimit memory = tighten(RLIMIT_DATA, data_in_use() + 256 * MIB + 200 * bitcode.size);
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy((const char *)bitcode.data, bitcode.size, "");
+    bool failed = lazily ? LLVMGetBitcodeModuleInContext2(session->context, buffer, module)
+                         : LLVMParseBitcodeInContext2(session->context, buffer, module);
+    setrlimit(RLIMIT_CPU, &time);
+    setrlimit(RLIMIT_DATA, &memory);
+    if (failed)
+        return malformed(err, "LLVM %d cannot read the bitcode: %s", LLVM_VERSION_MAJOR,
+                         session->first_error.message);
+    if (!lazily)
+        LLVMDisposeMemoryBuffer(buffer);
+    return OFFKIT_OK;
+}
+
+offkit_status session_target(struct session *session, const char *triple, const char *cpu,
+                             const char *features, char optimization, offkit_error *err)
+{
+    LLVMTargetRef target;
+    char *problem;
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();
+    if (LLVMGetTargetFromTriple(triple, &target, &problem))
+        return failure(err, OFFKIT_UNSUPPORTED, "LLVM %d cannot generate code for '%s'",
+                       LLVM_VERSION_MAJOR, triple);
+    LLVMCodeGenOptLevel level = optimization >= '0' && optimization <= '3'
+                                    ? (LLVMCodeGenOptLevel)(optimization - '0')
+                                    : LLVMCodeGenLevelDefault;
+    session->machine = LLVMCreateTargetMachine(target, triple, cpu, features, level, LLVMRelocPIC,
+                                               LLVMCodeModelDefault);
+    return OFFKIT_OK;
+}
+
+offkit_status session_run(struct session *session, LLVMModuleRef module, const char *passes,
+                          offkit_error *err)
+{
+    char *problem;
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &problem))
+        return malformed(err, "the bitcode is not valid: %.*s", (int)strcspn(problem, "\n"),
+                         problem);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+    LLVMErrorRef error = LLVMRunPasses(module, passes, session->machine, options);
+    return error ? invalid(err, "%s", LLVMGetErrorMessage(error)) : session_check(session, err);
+}
+
+void append_memory(struct buffer *out, LLVMMemoryBufferRef memory)
+{
+    buffer_append(out, LLVMGetBufferStart(memory), LLVMGetBufferSize(memory));
+}
+
+offkit_status session_emit(struct session *session, LLVMModuleRef module, struct buffer *out,
+                           offkit_error *err)
+{
+    LLVMCodeGenFileType type =
+        starts_with(LLVMGetTarget(module), "nvptx") ? LLVMAssemblyFile : LLVMObjectFile;
+    LLVMMemoryBufferRef code;
+    char *problem;
+    if (LLVMTargetMachineEmitToMemoryBuffer(session->machine, module, type, &problem, &code))
+        return invalid(err, "%s", problem);
+    append_memory(out, code);
+    return session_check(session, err);
+}
+
+span name_of(LLVMValueRef value)
+{
+    size_t size;
+    const char *name = LLVMGetValueName2(value, &size);
+    return span_of(name, size);
+}
+
+offkit_status list_globals(struct arena *arena, LLVMModuleRef module, value_list *globals,
+                           offkit_error *err)
+{
+    const struct {
+        LLVMValueRef first, (*next)(LLVMValueRef);
+    } chains[] = {{LLVMGetFirstFunction(module), LLVMGetNextFunction},
+                  {LLVMGetFirstGlobal(module), LLVMGetNextGlobal},
+                  {LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias}};
+    for (size_t i = 0; i < COUNT_OF(chains); i++)
+        for (LLVMValueRef global = chains[i].first; global; global = chains[i].next(global))
+            NEED(span_starts_with(name_of(global), SPAN_LITERAL("llvm.")) ||
+                 PUSH(arena, globals, global));
+    return OFFKIT_OK;
+}
+
+static bool add_name(struct arena *arena, struct map *names, LLVMValueRef value)
+{
+    span name = name_of(value);
+    const char *copy = arena_string(arena, name);
+    size_t *slot = copy ? map_at(arena, names, span_of(copy, name.size)) : NULL;
+    if (slot)
+        *slot = 0;
+    return slot != NULL;
+}
+
+/* Up to LLVM 19, an NVPTX kernel is marked by a node {function, "kernel", 1}. */
+static LLVMValueRef annotated_kernel(LLVMValueRef node)
+{
+    LLVMValueRef operands[3] = {0};
+    unsigned size = 0;
+    if (LLVMGetMDNodeNumOperands(node) != COUNT_OF(operands))
+        return NULL;
+    LLVMGetMDNodeOperands(node, operands);
+    const char *key = operands[1] ? LLVMGetMDString(operands[1], &size) : NULL;
+    return span_equal(span_of(key, size), SPAN_LITERAL("kernel")) ? operands[0] : NULL;
+}
+
+offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map *kernels,
+                           offkit_error *err)
+{
+    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
+        unsigned convention = LLVMGetFunctionCallConv(f);
+        if (convention == LLVMAMDGPUKERNELCallConv || convention == LLVMPTXKernelCallConv ||
+            convention == LLVMSPIRKERNELCallConv ||
+            (!is_local(f) && span_starts_with(name_of(f), SPAN_LITERAL(REGION_PREFIX))))
+            NEED(add_name(arena, kernels, f));
+    }
+    unsigned count = LLVMGetNamedMetadataNumOperands(module, "nvvm.annotations");
+    LLVMValueRef *nodes = NEW(arena, LLVMValueRef, count + 1);
+    NEED(nodes);
+    LLVMGetNamedMetadataOperands(module, "nvvm.annotations", nodes);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef kernel = annotated_kernel(nodes[i]);
+        NEED(!kernel || add_name(arena, kernels, kernel));
+    }
+    return OFFKIT_OK;
+}
+
+bool is_defined(LLVMValueRef global)
+{
+    return !LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
+}
+
+bool is_local(LLVMValueRef global)
+{
+    LLVMLinkage linkage = LLVMGetLinkage(global);
+    return linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage;
+}
+
+void make_local(LLVMValueRef global)
+{
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    if (!LLVMIsAGlobalAlias(global))
+        LLVMSetComdat(global, NULL);
+}

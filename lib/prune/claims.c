@@ -11,7 +11,7 @@
 #include "prune/plan.h"
 
 enum { CUDA_WRAPPER_MAGIC = 0x466243b1, HIP_WRAPPER_MAGIC = 0x48495046, WRAPPER_CONTAINER = 8 };
-enum { MOST_ROWS = 1024 };
+enum { MOST_ROWS = 256 };
 /* Code may address a header's field, or start a loop a little way in. */
 enum { NEAR_THE_START = 16 };
 
@@ -103,15 +103,21 @@ static bool rows_are_sound(const struct host *host, const struct descriptor *des
 static offkit_status find_descriptor(struct host *host, const struct reference *pointer,
                                      offkit_error *err)
 {
-    struct piece *piece;
     struct descriptor descriptor = {pointer->place - DESCRIPTOR_ROWS, pointer->target};
-    if (pointer != reference_at(host, pointer->place) || !target_at(host, pointer->target))
+    uint64_t first = target_at(host, pointer->target);
+    struct piece *piece = piece_at(site_at(host, first), first);
+    if (!first || !piece || piece->container->api.format != OFFKIT_FORMAT_OFFLOAD ||
+        piece->freedom == FROZEN || pointer != reference_at(host, pointer->place) ||
+        pointer->evidence == SEEN_IN_CODE || pointer->evidence == SEEN_IN_DEBUG_INFO)
         return OFFKIT_OK;
     descriptor.row_count = (size_t)load_at(host, descriptor.address, 4);
-    descriptor.whole = image_of_row(host, descriptor.rows_at, true, &piece);
-    if (!descriptor.row_count || descriptor.row_count > MOST_ROWS ||
-        !rows_are_sound(host, &descriptor))
+    descriptor.whole = first == piece->from;
+    if (!descriptor.row_count || descriptor.row_count > MOST_ROWS)
         return OFFKIT_OK;
+    if (!rows_are_sound(host, &descriptor)) {
+        piece->freedom = FROZEN;
+        return OFFKIT_OK;
+    }
     const offkit_image **images = NEW(host->arena, const offkit_image *, descriptor.row_count);
     NEED(images);
     bool is_shared = false;
@@ -210,7 +216,7 @@ static void weigh_symbols(const struct host *host)
     for (size_t i = 1; i < symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol(&symbols, i);
         uint64_t address;
-        if (symbol.binding == STB_LOCAL || symbol.section == SHN_UNDEF)
+        if (symbol.binding == STB_LOCAL || symbol.section == SHN_UNDEF || symbol.type == STT_TLS)
             continue;
         site_of_symbol(host, &symbol, &address);
         struct piece *piece = piece_at(site_at(host, address), address);

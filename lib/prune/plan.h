@@ -1,7 +1,7 @@
 /* Pruning a file takes four steps, and nothing is written before the last has ended:
  *
  *   survey  find what refers to each container, and so whether it may move   references.c, claims.c
- *   choose  give each image its fate                                         choose.c
+ *   choose  give each image its fate                                         fates.c, choose.c
  *   shrink  write each container anew, and pack each section's containers    shrink.c
  *   relink  make references follow, and lay out the file around the rest     follow.c, cut.c
  *
@@ -138,6 +138,9 @@ struct reference *reference_at(const struct host *host, uint64_t place);
 
 /* claims.c */
 offkit_status survey_host(struct host *host, offkit_error *err);
+
+/* fates.c */
+void choose_all(struct plan *plan);
 
 /* shrink.c */
 offkit_status kept_slots(struct arena *arena, const struct plan *plan,

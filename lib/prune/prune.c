@@ -1,10 +1,9 @@
 #include "prune/prune.h"
 
 #include "base/output.h"
-#include "container/fatbin.h"
+
 #include "host/archive.h"
 #include "prune/plan.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 #include <sys/xattr.h>
@@ -66,81 +65,15 @@ static offkit_status check_runtime_decompresses(const struct host *host, offkit_
     return OFFKIT_OK;
 }
 
-/* An index lists a fatbin's other entries, in a form that is not known. */
-static bool has_index(const struct container *container)
+/* kpack's wrappers number the bundles of archives that lie elsewhere. */
+static offkit_status survey(const struct plan *plan, struct host *host, offkit_error *err)
 {
-    FOR_EACH (image, container->api.images) {
-        if (container->api.format == OFFKIT_FORMAT_FATBIN &&
-            same_text(image_metadata(*image, "kind_number"), "32"))
-            return true;
-    }
-    return false;
-}
-
-/* Offload binaries that await a device link are alternatives for as far as their site goes. When
- * none is for those GPUs they all go: a filler would add its arch to the link. */
-static void choose_for_link(struct plan *plan, const struct site *site)
-{
-    const offkit_image *const *all = plan->file->images.items;
-    for (size_t i = 0; i < site->pieces.count; i++) {
-        size_t first = 0, count = 0;
-        for (; i < site->pieces.count; i++) {
-            const offkit_container *container = &site->pieces.items[i].container->api;
-            if (container->format != OFFKIT_FORMAT_OFFLOAD)
-                break;
-            first = count || !container->images.count ? first : container->images.items[0]->index;
-            count += container->images.count;
-        }
-        choose_fates(&plan->audience, (offkit_images){all + first, count}, BY_LINKER, plan->fates);
-    }
-}
-
-static void choose_one_of(struct plan *plan, offkit_images images, enum chooser chooser)
-{
-    choose_fates(&plan->audience, images, chooser, plan->fates);
-    keep_filler(images, plan->fates);
-}
-
-static void choose_in_container(struct plan *plan, struct piece *piece)
-{
-    const struct container *container = piece->container;
-    bool is_left = container->in_data && !plan->options->in_data;
-    if (is_left || has_index(container))
-        piece->freedom = FROZEN;
-    if (container->api.format != OFFKIT_FORMAT_OFFLOAD)
-        choose_one_of(plan, container->api.images,
-                      container->layout.form == FORM_BINARY ? BY_DRIVER : BY_LINKER);
-    else if (piece->freedom == FROZEN && !piece->is_described)
-        choose_fates(&plan->audience, container->api.images, BY_LINKER, plan->fates);
-    FOR_EACH (image, container->api.images) {
-        offkit_fate *fate = &plan->fates[(*image)->index];
-        if (is_left)
-            *fate = OFFKIT_FATE_IN_DATA;
-        else if (piece->freedom == FROZEN && *fate == OFFKIT_FATE_DROPPED)
-            *fate = OFFKIT_FATE_REFERENCED;
-    }
-}
-
-static offkit_status choose_all(struct plan *plan, offkit_error *err)
-{
-    const offkit_file *file = plan->file;
-    for (size_t i = 0; i < file->images.count; i++)
-        plan->fates[i] = OFFKIT_FATE_NOT_CHOSEN;
-    for (struct host *host = plan->hosts; host < plan->hosts + file->members.count; host++) {
-        TRY_AT(survey_host(host, err), "%s", member_place(file, host->member).text);
-        if (plan->options->compression.codec && is_linked(host))
-            TRY_AT(check_runtime_decompresses(host, err), "%s",
-                   member_place(file, host->member).text);
-        FOR_EACH (descriptor, host->descriptors)
-            choose_one_of(plan, descriptor->images, BY_LIBOMPTARGET);
-        FOR_EACH (site, host->sites) {
-            if (!site->is_loaded)
-                choose_for_link(plan, site);
-        }
-    }
-    for (size_t i = 0; i < file->containers.count; i++)
-        choose_in_container(plan, &plan->pieces[i]);
-    return OFFKIT_OK;
+    if (is_linked(host) && elf_find_section(&host->member->elf, ".rocm_kpack_ref"))
+        return failure(err, OFFKIT_ABSENT,
+                       "its device code is in kpack archives, so it cannot be pruned");
+    if (is_linked(host) && plan->options->compression.codec)
+        TRY(check_runtime_decompresses(host, err));
+    return survey_host(host, err);
 }
 
 static offkit_status check_something_is_left(const struct plan *plan, offkit_error *err)
@@ -189,7 +122,9 @@ offkit_status prune_plan(const offkit_file *file, const offkit_prune_options *op
     TRY(audience_open(plan.arena, options, &plan.audience, err));
     NEED(plan.fates = NEW(plan.arena, offkit_fate, file->images.count));
     TRY(plan_sites(&plan, err));
-    TRY(choose_all(&plan, err));
+    for (struct host *host = plan.hosts; host < plan.hosts + file->members.count; host++)
+        TRY_AT(survey(&plan, host, err), "%s", member_place(file, host->member).text);
+    choose_all(&plan);
     TRY(check_something_is_left(&plan, err));
     TRY(shrink_pieces(&plan, err));
     *report = (offkit_pruning){

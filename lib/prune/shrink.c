@@ -97,6 +97,17 @@ static offkit_status rewrite(const struct shrinking *shrinking, struct piece *pi
     return OFFKIT_OK;
 }
 
+/* Compressing again may give the very same bytes. */
+static offkit_status notice_if_same(struct piece *piece, offkit_error *err)
+{
+    CLEANUP(buffer_free) struct buffer bytes = {0};
+    if (piece->changed && piece->contents.size == piece->container->bytes.size) {
+        TRY(rope_flatten(&piece->contents, &bytes, err));
+        piece->changed = !span_equal(span_of(bytes.data, bytes.size), piece->container->bytes);
+    }
+    return OFFKIT_OK;
+}
+
 static offkit_status shrink_piece(void *context, size_t index, unsigned worker, offkit_error *err)
 {
     const struct shrinking *shrinking = context;
@@ -107,6 +118,7 @@ static offkit_status shrink_piece(void *context, size_t index, unsigned worker, 
         TRY_AT(rewrite(shrinking, piece, err), "%s: the %s at offset %" PRIu64,
                place_in_file(container->api.file, container->api.member).text,
                offkit_format_name(container->api.format), container->api.offset);
+    TRY(notice_if_same(piece, err));
     if (!piece->changed) {
         piece->contents = (struct rope){.arena = piece->contents.arena};
         rope_payload(&piece->contents, payload_plain(container->input, container->bytes));

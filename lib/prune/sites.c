@@ -78,8 +78,10 @@ static struct site new_site(const struct member *member, struct piece *first)
 static offkit_status add_piece(struct host *host, struct piece *piece, offkit_error *err)
 {
     const struct container *container = piece->container;
-    if (container->layout.form == FORM_OBJECT)
+    if (container->layout.form == FORM_OBJECT) {
         host->bundle = container;
+        piece->freedom = is_linked(host) ? FROZEN : MOVABLE;
+    }
     if (container->layout.form == FORM_OBJECT || container->api.format == OFFKIT_FORMAT_NONE)
         return OFFKIT_OK;
     struct site *site = host->sites.count ? &host->sites.items[host->sites.count - 1] : NULL;
@@ -124,7 +126,8 @@ offkit_status plan_sites(struct plan *plan, offkit_error *err)
              next++) {
             plan->pieces[next] = (struct piece){.container = file->containers.items[next],
                                                 .contents.arena = plan->arena};
-            TRY(add_piece(host, &plan->pieces[next], err));
+            if (plan->options->in_data || !file->containers.items[next]->in_data)
+                TRY(add_piece(host, &plan->pieces[next], err));
         }
         TRY_AT(sort_sites(host, err), "%s", member_place(file, host->member).text);
     }

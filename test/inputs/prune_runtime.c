@@ -1,4 +1,4 @@
-/* Stands in for CUDA's and HIP's registration, which without a GPU never look at a container.
+/* Stands in for the runtimes' registration, which without a GPU never looks at a GPU's code.
  * It writes each container that it is given to the end of the file that $REGISTERED names. */
 #include <stdint.h>
 #include <stdio.h>
@@ -35,11 +35,40 @@ static uint64_t size_of(const char *container)
     return end;
 }
 
+static void append(const char *path, const char *bytes, uint64_t size)
+{
+    FILE *out = fopen(path, "ab");
+    if (!out || fwrite(bytes, size, 1, out) != 1 || fclose(out))
+        abort();
+}
+
 void record(const char *container)
 {
-    FILE *out = fopen(getenv("REGISTERED"), "ab");
-    if (!out || fwrite(container, size_of(container), 1, out) != 1 || fclose(out))
-        abort();
+    append(getenv("REGISTERED"), container, size_of(container));
+}
+
+struct descriptor {
+    int count;
+    struct {
+        const char *start, *end, *entries, *entries_end;
+    } *images;
+};
+
+/* OpenMP's images go to a file each. */
+void __tgt_register_lib(const struct descriptor *descriptor)
+{
+    static int number;
+    for (int i = 0; i < descriptor->count; i++) {
+        char path[256];
+        snprintf(path, sizeof path, "%s.%d", getenv("REGISTERED"), number++);
+        append(path, descriptor->images[i].start,
+               descriptor->images[i].end - descriptor->images[i].start);
+    }
+}
+
+int __tgt_target_kernel(void)
+{
+    exit(0);
 }
 
 void **__cudaRegisterFatBinary(const struct wrapper *wrapper)
@@ -70,3 +99,5 @@ IGNORED(__cudaGetKernel)
 IGNORED(__cudaLaunchKernel)
 IGNORED(__cudaInitModule)
 IGNORED(hipLaunchKernel)
+IGNORED(__tgt_unregister_lib)
+IGNORED(__tgt_register_requires)

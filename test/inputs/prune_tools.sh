@@ -34,7 +34,7 @@ registered() {
 }
 
 size_of() {
-    stat -c %s "$1"
+    stat -Lc %s "$1"
 }
 
 # The checksums of a file's images, sorted; selectors may follow.
@@ -66,4 +66,21 @@ is_sound() {
     same "$(comm -13 <(complaints "$1") <(complaints "$2"))" ''
     offkit prune "$2" --gpu "$3" -o again >/dev/null
     cmp "$2" again
+}
+
+# left FILE OPTION...: prunes into ./pruned, and prints the kind and arch of what that holds.
+left() {
+    offkit prune "$@" -o pruned >/dev/null
+    images '"\(.kind):\(.arch)"' pruned
+}
+
+fates() {
+    offkit prune --dry-run --json "$@" | jq -r '[.files[].images[].fate] | join(" ")'
+}
+
+# described PROGRAM: the images that it gives libomptarget, which it leaves in row.0 and so on.
+described() {
+    rm -f row.*
+    REGISTERED=row LD_PRELOAD=$PWD/librecorder.so "./$1" >/dev/null
+    offkit inspect --json row.* | jq -r '[.files[].images[] | if .kind == "elf" then "cpu" else .arch end] | join(" ")'
 }

@@ -10,6 +10,12 @@
  * Whoever holds any other reference may also know the container's size, or a place inside it. */
 #include "prune/plan.h"
 
+#include "register/stub.h"
+
+_Static_assert(offsetof(struct stub_module, unpacked_sizes) ==
+                   MODULE_SIZES / POINTER_SIZE * sizeof(void *),
+               "the stub's module has changed");
+
 enum { CUDA_WRAPPER_MAGIC = 0x466243b1, HIP_WRAPPER_MAGIC = 0x48495046, WRAPPER_CONTAINER = 8 };
 enum { MOST_ROWS = 256 };
 /* Code may address a header's field, or start a loop a little way in. */
@@ -154,6 +160,15 @@ static void find_sizes(const struct host *host, const struct reference *pointer)
     descriptor->sizes_at = sizes;
 }
 
+/* An empty table of entries has the address of whatever follows it, and refers to nothing. */
+static void claim_if_empty(const struct host *host, uint64_t bounds)
+{
+    if (target_at(host, bounds) == target_at(host, bounds + POINTER_SIZE)) {
+        claim(host, bounds);
+        claim(host, bounds + POINTER_SIZE);
+    }
+}
+
 /* Pruning leaves the rows past the count as copies of the last. */
 static void claim_rows(const struct host *host, struct descriptor *descriptor)
 {
@@ -169,7 +184,9 @@ static void claim_rows(const struct host *host, struct descriptor *descriptor)
     for (size_t i = 0; i < descriptor->row_count; i++) {
         claim(host, row_address(descriptor, i));
         claim(host, row_address(descriptor, i) + POINTER_SIZE);
+        claim_if_empty(host, row_address(descriptor, i) + ROW_ENTRIES);
     }
+    claim_if_empty(host, descriptor->address + DESCRIPTOR_ENTRIES);
 }
 
 static void restrain(struct piece *piece, enum freedom freedom)

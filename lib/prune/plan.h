@@ -77,7 +77,8 @@ struct descriptor {
 };
 
 /* The records of register/stub.h, in a 64-bit host. */
-enum { DESCRIPTOR_ROWS = 8, ROW_ENTRIES = 16, ROW_SIZE = 32, MODULE_SIZES = 48 };
+enum { DESCRIPTOR_ROWS = 8, DESCRIPTOR_ENTRIES = 16, MODULE_SIZES = 48 };
+enum { ROW_ENTRIES = 16, ROW_SIZE = 32 };
 
 static inline uint64_t row_address(const struct descriptor *descriptor, size_t row)
 {

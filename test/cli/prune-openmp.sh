@@ -57,7 +57,7 @@ for sm in 80 86 89 90; do
 done
 wrapped() { # OUT CONTAINER...
     llvm-offload-wrapper --kind=openmp "--triple=$OPENMP_TARGET" "${@:2}" -o wrapper.bc
-    clang -fPIC -c wrapper.bc -o "$1"
+    clang -w -fPIC -c wrapper.bc -o "$1"
 }
 wrapped first.o {90,80,86}.offload
 wrapped second.o 89.offload

@@ -31,6 +31,8 @@ static offkit_status offer_code(struct job *job, const struct part *part, const 
     *candidate =
         (struct candidate){{part->host.place, .position = part->host.position}, part, code};
     TRY(image_load(&job->arena, code->image, &candidate->bytes, err));
+    if (image_kind(candidate->bytes) == OFFKIT_KIND_ELF)
+        TRY_AT(weaken_fortran_main(&job->arena, &candidate->bytes, err), "%s", part->host.place);
     TRY_AT(read_linkage(&job->arena, candidate->bytes, &candidate->unit.symbols, err), "%s",
            part->host.place);
     return resolver_add(&job->resolver, &candidate->unit, !part->host.taken, err);

@@ -81,8 +81,11 @@ offkit_status object_define(struct object *object, span name, size_t section, of
 void object_make_relocatable(struct object *object)
 {
     FOR_EACH (section, object->sections) {
-        if (same_text(section->header.name, OFFLOAD_SECTION))
-            rename_section(object, section, OFFLOAD_SECTION ".relocatable");
+        if (!same_text(section->header.name, OFFLOAD_SECTION))
+            continue;
+        rename_section(object, section, OFFLOAD_SECTION ".relocatable");
+        /* LLVM goes by the type. */
+        section->header.type = SHT_PROGBITS;
     }
 }
 

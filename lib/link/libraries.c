@@ -34,7 +34,7 @@ static const char *find_openmp_runtime(struct link *link, const struct job *job)
     };
     for (size_t i = 0; i < COUNT_OF(names) && !path && !arena->failed; i++)
         path = find_in_library_paths(arena, link, names[i]);
-    for (size_t i = 0; i < COUNT_OF(names) && !path && !arena->failed && *LLVM_LIBDIR; i++)
+    for (size_t i = 0; i < COUNT_OF(names) && !path && !arena->failed; i++)
         path = existing(arena_printf(arena, LLVM_LIBDIR "/%s", names[i]));
     return path;
 }

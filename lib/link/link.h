@@ -122,6 +122,8 @@ bool target_accepts(const struct link_target *image, const struct link_target *c
 offkit_status take_device_code(struct job *job, offkit_error *err);
 bool job_needs(const struct job *job, const char *prefix);
 offkit_status link_device_code(struct job *job, offkit_error *err);
+/* fortran.c: may replace a CPU object by a changed copy. */
+offkit_status weaken_fortran_main(struct arena *arena, span *object, offkit_error *err);
 /* libraries.c */
 offkit_status add_default_libraries(struct link *link, struct job *job, offkit_error *err);
 /* Advice for when the symbol is undefined, or "". */

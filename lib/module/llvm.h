@@ -7,6 +7,9 @@
 
 #include <offkit/symbols.h>
 
+/* What flang calls a main program, which it leaves in a CPU's device code. */
+#define FORTRAN_MAIN "_QQmain"
+
 /* `list_symbols` replies with these, each followed by its name and then its contents. */
 struct llvm_symbol {
     offkit_symbol_kind kind;

@@ -2,7 +2,13 @@
 
 #include "table.h"
 
-#include <offkit/file.h>
+#include "support/text.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <offkit/link.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool is_shown(const offkit_symbol *symbol, offkit_symbol_kind kind, const char *glob)
 {
@@ -83,11 +89,52 @@ static void print_variables(struct buffer *out, const offkit_symbols *symbols)
     table_print(&table, out);
 }
 
+/* Four bytes, none for zero, or in PTX digits; no flag's bytes look like those. */
+static int64_t initial_value(offkit_bytes contents)
+{
+    char text[16] = "";
+    uint32_t value;
+    if (contents.size && contents.size < sizeof text)
+        memcpy(text, contents.data, contents.size);
+    if (strspn(text, "-0123456789 ") == contents.size)
+        return (uint32_t)strtol(text, NULL, 10);
+    memcpy(&value, text, sizeof value);
+    return contents.size == sizeof value ? (int64_t)le32toh(value) : OFFKIT_UNKNOWN;
+}
+
+/* What the image sets a flag of OpenMP's device runtime to, or OFFKIT_UNKNOWN. */
+static int64_t rtl_flag(const offkit_symbols *symbols, offkit_rtl_flag flag)
+{
+    FOR_EACH (item, *symbols) {
+        const offkit_symbol *symbol = *item;
+        if (symbol->kind != OFFKIT_SYMBOL_VARIABLE || symbol->size != sizeof(uint32_t) ||
+            !starts_with(symbol->name, OFFKIT_RTL_PREFIX) ||
+            !same_text(symbol->name + strlen(OFFKIT_RTL_PREFIX), offkit_rtl_flag_name(flag)))
+            continue;
+        return initial_value(symbol->contents);
+    }
+    return OFFKIT_UNKNOWN;
+}
+
+static void print_rtl_flags(struct buffer *out, const offkit_symbols *symbols)
+{
+    const char *lead = "    runtime flags: ";
+    size_t before = out->size;
+    for (offkit_rtl_flag flag = 0; flag < OFFKIT_RTL_FLAG_COUNT; flag++) {
+        int64_t value = rtl_flag(symbols, flag);
+        if (value != OFFKIT_UNKNOWN)
+            buffer_printf(out, "%s%s=%" PRId64, out->size == before ? lead : ",",
+                          offkit_rtl_flag_name(flag), value);
+    }
+    buffer_fill(out, '\n', out->size > before);
+}
+
 void print_symbols(struct buffer *out, const offkit_symbols *symbols, const char *glob)
 {
     size_t before = out->size;
     print_kernels(out, symbols, glob);
     print_variables(out, symbols);
+    print_rtl_flags(out, symbols);
     if (out->size == before)
         buffer_puts(out, symbols->known ? "    no kernels or variables\n"
                                         : "    offkit cannot see inside this kind of image\n");
@@ -157,4 +204,11 @@ void print_symbols_json(struct json *json, const offkit_symbols *symbols, const 
 {
     print_list_json(json, "kernels", OFFKIT_SYMBOL_KERNEL, symbols, glob);
     print_list_json(json, "variables", OFFKIT_SYMBOL_VARIABLE, symbols, glob);
+    json_open(json, "runtime_flags", '{');
+    for (offkit_rtl_flag flag = 0; flag < OFFKIT_RTL_FLAG_COUNT; flag++) {
+        int64_t value = rtl_flag(symbols, flag);
+        if (value != OFFKIT_UNKNOWN)
+            json_signed(json, offkit_rtl_flag_name(flag), value);
+    }
+    json_close(json, '}');
 }

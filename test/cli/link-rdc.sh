@@ -1,0 +1,61 @@
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+# shellcheck source=test/inputs/link.sh
+. "$INPUTS/link.sh"
+
+# CUDA and HIP with -fgpu-rdc get the images and the registration that the stock tools give them.
+need_module
+need ptxas nvlink fatbinary clang-linker-wrapper ld.lld
+mock_runtime
+
+# The stock wrapper does not align a bundle as HIP's own driver does.
+trace() { "./$1" | sed 's/ aligned=.//'; }
+compare() {
+    same "$(symbols_of ours)" "$(symbols_of stock)"
+    same "$(trace ours)" "$(trace stock)"
+    has "$(trace ours)" _Z4fillIlEvPT_
+    has "$(trace ours)" table
+}
+
+for language in cuda hip; do
+    rdc main.o $language main --offload-new-driver
+    rdc rest.o $language rest --offload-new-driver
+    link=(clang++ --offload-link -fuse-ld=lld main.o rest.o "${MOCK[@]}")
+    "${link[@]}" -o stock
+    "${link[@]}" "$OURS" -o ours
+    compare
+    refuses "(sm_80|gfx90a): undefined device symbols .*'math::scale\(int\)', needed by main.o" \
+        offkit link main.o -o none.o
+done
+cp rest.o packaged.o
+
+# The older bundled objects, which register themselves.
+rdc main.o hip main --no-offload-new-driver
+rdc rest.o hip rest --no-offload-new-driver
+clang++ --hip-link -fgpu-rdc --offload-arch=gfx90a -no-hip-rt -fuse-ld=lld main.o rest.o "${MOCK[@]}" -o stock
+ar rc librest.a rest.o
+offkit link main.o --whole-archive librest.a -o device.o
+gcc main.o rest.o device.o "${MOCK[@]}" -o ours
+compare
+refuses 'packaged.o was compiled with --offload-new-driver, but main.o was not' \
+    offkit link main.o packaged.o -o none.o
+
+# Code that does not mind xnack joins each image that does.
+rdc rest.o hip rest --offload-new-driver --offload-arch=gfx90a:xnack+,gfx90a:xnack-,gfx1100
+rdc main.o hip main --offload-new-driver
+rm librest.a
+ar rc librest.a rest.o
+offkit link --compress -u factor main.o librest.a -o device.o
+same "$(images .arch device.o)" 'gfx90a:xnack+ gfx90a:xnack-'
+offkit check device.o
+
+# Bitcode and a cubin make one image.
+rdc main.o cuda main -foffload-lto
+rdc rest.o cuda rest
+offkit link main.o rest.o -o device.o
+same "$(symbols_of device.o | grep -c ' kernel ')" 3
+
+# Without -fgpu-rdc, the new driver asks the wrapper for a fatbin alone.
+clang++ "$OURS" -x hip --offload-new-driver --offload-arch=gfx90a,gfx1100 -nogpulib -nogpuinc -O2 \
+    -c "$INPUTS/kernels.hip" -o whole.o
+same "$(images '.container + .kind' whole.o)" 'bundleamdgpu bundleamdgpu'

@@ -12,6 +12,8 @@
 
 #include <stdlib.h>
 
+#define SIGNATURE SPAN_LITERAL("PE\0\0")
+
 enum { PE_POINTER_AT = 0x3c, HEADER_SIZE = 20, BIG_HEADER_SIZE = 56, SECTION_SIZE = 40 };
 enum { SHORT_NAME = 8, LONGEST_NAME = 255 };
 enum { IS_EXECUTABLE = 0x20000000 };
@@ -21,11 +23,9 @@ struct coff {
     span sections, strings;
 };
 
-static bool is_pe(span bytes)
+static bool has_dos_header(span bytes)
 {
-    return span_starts_with(bytes, SPAN_LITERAL("MZ")) &&
-           span_starts_with(span_from(bytes, load_le32(bytes, PE_POINTER_AT)),
-                            SPAN_LITERAL("PE\0\0"));
+    return span_starts_with(bytes, SPAN_LITERAL("MZ")) && span_holds(bytes, PE_POINTER_AT, 4);
 }
 
 static bool is_big_object(span bytes)
@@ -39,14 +39,18 @@ bool coff_is(span bytes)
     uint16_t machine = load_le16(bytes, 0);
     bool is_object = (machine == X86_64 || machine == ARM64 || machine == I386) &&
                      bytes.size >= HEADER_SIZE && !load_le16(bytes, 16);
-    return is_object || is_big_object(bytes) || is_pe(bytes);
+    return is_object || is_big_object(bytes) || has_dos_header(bytes);
 }
 
 static offkit_status coff_open(span bytes, struct coff *coff, offkit_error *err)
 {
     bool is_big = is_big_object(bytes);
-    coff->is_linked = is_pe(bytes);
-    span header = span_from(bytes, coff->is_linked ? load_le32(bytes, PE_POINTER_AT) + 4ULL : 0);
+    coff->is_linked = has_dos_header(bytes);
+    span header = span_from(bytes, coff->is_linked ? load_le32(bytes, PE_POINTER_AT) : 0);
+    if (coff->is_linked && !span_starts_with(header, SIGNATURE))
+        return failure(err, OFFKIT_UNSUPPORTED,
+                       "begins like a Windows program, but has no PE header");
+    header = span_from(header, coff->is_linked ? SIGNATURE.size : 0);
     uint64_t count = is_big ? load_le32(header, 44) : load_le16(header, 2);
     uint64_t table = is_big ? BIG_HEADER_SIZE : HEADER_SIZE + load_le16(header, 16);
     uint64_t symbols = load_le32(header, is_big ? 48 : 8);
@@ -97,7 +101,6 @@ offkit_status search_coff(struct search *search, offkit_error *err)
         if (load_le32(record, 36) & IS_EXECUTABLE || !offset)
             continue;
         struct search inside = *search;
-        inside.section_index = i + 1;
         NEED(inside.section = section_name(search->reading.arena, &coff, record));
         if (!span_slice(file, offset, size, &bytes))
             return malformed(err, "truncated: section %s ends outside the file", inside.section);

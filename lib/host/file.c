@@ -51,12 +51,11 @@ bool is_fat_bitcode(span bytes)
     return false;
 }
 
-/* Nothing in bitcode lies at a byte offset, so the module turns its data into an object. That
- * follows it among the members, under the same name. */
-static offkit_status search_host_bitcode(struct search *search, offkit_error *err)
+/* Nothing in bitcode lies at a byte offset, so the module turns its data into an object. */
+static offkit_status search_host_bitcode(struct search *search, struct member *bitcode,
+                                         offkit_error *err)
 {
     struct arena *arena = search->reading.arena;
-    const struct member *bitcode = search->member;
     struct member *object = NEW(arena, struct member, 1);
     const struct llvm_module *llvm;
     NEED(object);
@@ -84,12 +83,14 @@ static offkit_status search_member(struct search *search, struct member *member,
     if (kind == OFFKIT_KIND_ELF ||
         (kind == OFFKIT_KIND_UNKNOWN && span_starts_with(member->bytes, ELF_MAGIC)))
         return search_host(search, member, err);
-    if (kind == OFFKIT_KIND_BITCODE && is_fat_bitcode(member->bytes)) {
+    member->is_foreign =
+        kind == OFFKIT_KIND_BITCODE ? is_fat_bitcode(member->bytes) : coff_is(member->bytes);
+    if (member->is_foreign && kind == OFFKIT_KIND_BITCODE) {
         /* A module that is missing is no reason to pass over device code. */
-        offkit_status status = search_host_bitcode(search, err);
+        offkit_status status = search_host_bitcode(search, member, err);
         return status == OFFKIT_ABSENT ? err->status = OFFKIT_UNSUPPORTED : status;
     }
-    if (coff_is(member->bytes))
+    if (member->is_foreign)
         return search_coff(search, err);
     if (load_le32(member->bytes, 0) >> 4 == 0xfeedfac)
         return failure(err, OFFKIT_UNSUPPORTED,

@@ -11,6 +11,7 @@ struct member {
     span bytes;
     bool is_host; /* `elf` is open, and is no device image */
     struct elf elf;
+    bool is_foreign; /* a host that can only be read: COFF, PE or bitcode */
 };
 
 struct offkit_file {

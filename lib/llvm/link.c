@@ -115,7 +115,7 @@ static offkit_status internalize(struct session *session, const struct llvm_job 
         span name = name_of(*global);
         bool is_hidden = LLVMGetVisibility(*global) == LLVMHiddenVisibility ||
                          (job->is_gpu && LLVMIsAFunction(*global)) ||
- span_equal(name, SPAN_LITERAL(FORTRAN_MAIN));
+                         span_equal(name, SPAN_LITERAL(FORTRAN_MAIN));
         if (is_hidden && is_defined(*global) && !is_local(*global) &&
             map_get(&kernels, name) == MAP_MISSING &&
             map_get(&job->native_names, name) == MAP_MISSING)

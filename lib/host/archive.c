@@ -40,7 +40,7 @@ static uint64_t take_number(span *field)
     return value;
 }
 
-static span without_trailing(span text, char byte)
+static span without_trailing(span text, uint8_t byte)
 {
     while (text.size && load_u8(text, text.size - 1) == byte)
         text.size--;

@@ -4,17 +4,18 @@
  * follows moves down in the file by whole pages:
  *
  *   before  | .rodata | .hip_fatbin ............................ | .eh_frame |
- *   after   | .rodata | .hip_fatbin | gap | room | table |         | .eh_frame |
+ *   after   | .rodata | .hip_fatbin | gap | room | table | (cut) | .eh_frame |
  *
  * The program header table has grown, and code or data begins right after its old place. It goes
  * into the first hole, in a segment of its own, and each detail is there for some reader:
  *
- *   before any cut      Linux before 5.18 takes the table's address to be its offset plus the
- *                       first segment's distance from its own
- *   on a page to itself Linux 4.17 to 5.3 refuses segments that share a page
- *   as a section        eu-strip fills with zeros whatever no section covers
- *   room before it      GNU strip writes its table at the start of the segment that held it
- *   a section in the gap  and starts that segment where the last section before it ends */
+ *   before any cut       Linux before 5.18 takes the table's address to be its offset plus the
+ *                        first segment's distance from its own
+ *   on a page to itself  Linux 4.17 to 5.3 refuses segments that share a page
+ *   as a section         eu-strip fills with zeros whatever no section covers
+ *   room before it       GNU strip writes its table at the start of the segment that held it
+ *   the gap a section    and starts that segment where the last section before it ends
+ *   spare rows after it  patchelf 0.18 and later add a row wherever the table lies */
 #include "prune/plan.h"
 
 #include "elf/object.h"
@@ -22,6 +23,7 @@
 #define GAP_NAME ".offkit.gap"
 #define TABLE_NAME ".offkit.phdrs"
 #define NO_SEGMENT SIZE_MAX
+enum { SPARE_ROWS = 16 };
 /* Linux reads at most a page of program headers. */
 enum { MOST_HOLES = 16, MOST_SEGMENTS = 4096 / sizeof(Elf64_Phdr) };
 
@@ -39,7 +41,7 @@ struct cutting {
     const struct elf *elf;
     VEC(struct hole) holes; /* in the order of the file */
     uint64_t page, step;    /* a cut is a multiple of the step */
-    uint64_t table_room;
+    uint64_t table_size, table_room;
     const struct hole *table_hole; /* NULL if the table stays where it is */
     struct elf_segment table_segment;
     struct elf_section gap_section, table_section;
@@ -129,6 +131,17 @@ static uint64_t first_distance(const struct elf *elf)
     return 0;
 }
 
+static struct elf_section new_section(uint64_t offset, uint64_t size, uint64_t distance,
+                                      uint64_t alignment)
+{
+    return (struct elf_section){.type = SHT_PROGBITS,
+                                .flags = SHF_ALLOC,
+                                .address = offset + distance,
+                                .offset = offset,
+                                .size = size,
+                                .alignment = alignment};
+}
+
 /* Plans the table's segment in this hole. Returns where it ends, or the hole's end if it cannot. */
 static uint64_t place_table(struct cutting *cutting, const struct hole *hole)
 {
@@ -140,15 +153,32 @@ static uint64_t place_table(struct cutting *cutting, const struct hole *hole)
              offset = align_up(hole->start + 1, cutting->page);
     if (is_program(elf) && distance != first_distance(elf))
         return hole->end;
-    cutting->table_segment =
-        (struct elf_segment){PT_LOAD, PF_R, offset, offset + distance, .alignment = cutting->page};
-    cutting->gap_section = (struct elf_section){.type = SHT_PROGBITS,
-                                                .flags = SHF_ALLOC,
-                                                .address = hole->start + distance,
-                                                .offset = hole->start,
-                                                .size = offset - hole->start,
-                                                .alignment = 1};
-    return MIN_OF(offset + 2 * cutting->table_room, hole->end);
+    uint64_t room = cutting->table_room;
+    cutting->table_segment = (struct elf_segment){
+        PT_LOAD, PF_R, offset, offset + distance, 2 * room, 2 * room, cutting->page};
+    cutting->table_section = new_section(offset + room, room, distance, 8);
+    cutting->gap_section = new_section(hole->start, offset - hole->start, distance, 1);
+    return MIN_OF(offset + 2 * room, hole->end);
+}
+
+static bool displaces_table(const struct elf *elf, const struct hole *hole)
+{
+    return splits(elf, hole) || hole->start < span_offset(elf->bytes, elf->segment_table);
+}
+
+/* The first hole with room takes the table, and none before it is cut. */
+static void find_table_hole(struct cutting *cutting)
+{
+    FOR_EACH (hole, cutting->holes) {
+        uint64_t left = hole->cut ? hole->end - place_table(cutting, hole) : 0;
+        if (left < cutting->step)
+            continue;
+        for (struct hole *earlier = cutting->holes.items; earlier < hole; earlier++)
+            earlier->cut = 0;
+        hole->cut = left;
+        cutting->table_hole = hole;
+        return;
+    }
 }
 
 static void measure_cuts(struct cutting *cutting)
@@ -162,17 +192,14 @@ static void measure_cuts(struct cutting *cutting)
             continue;
         hole->cut = hole->end - hole->start;
         segments += splits(elf, hole);
-        table_moves |=
-            splits(elf, hole) || hole->start < span_offset(elf->bytes, elf->segment_table);
+        table_moves |= displaces_table(elf, hole);
     }
-    cutting->table_room = segments * sizeof(Elf64_Phdr);
+    cutting->table_room = (segments + SPARE_ROWS) * sizeof(Elf64_Phdr);
+    if (table_moves)
+        find_table_hole(cutting);
     FOR_EACH (hole, cutting->holes) {
-        bool takes_table = hole->cut && table_moves && !cutting->table_hole;
-        if (takes_table)
-            hole->cut = hole->end - place_table(cutting, hole);
-        hole->cut -= hole->cut % cutting->step;
-        if (takes_table && hole->cut)
-            cutting->table_hole = hole;
+        bool may_cut = cutting->table_hole || (hole->cut && !displaces_table(elf, hole));
+        hole->cut = may_cut ? hole->cut - hole->cut % cutting->step : 0;
     }
 }
 
@@ -236,9 +263,12 @@ static void append_parts(struct cutting *cutting, size_t index)
     if (rest.type == PT_PHDR && cutting->table_hole) {
         rest.offset = cutting->table_section.offset;
         rest.address = cutting->table_section.address;
+        /* patchelf would take this for the file's base address, and a library can do without. */
+        if (rest.address - rest.offset != first_distance(cutting->elf))
+            return;
     }
     if (rest.type == PT_PHDR)
-        rest.file_size = rest.memory_size = cutting->table_section.size;
+        rest.file_size = rest.memory_size = cutting->table_size;
     if (rest.memory_size || !is_split)
         append_segment(cutting, index, is_split ? with_least_rights(cutting->elf, rest) : rest);
 }
@@ -246,16 +276,8 @@ static void append_parts(struct cutting *cutting, size_t index)
 /* The table describes itself, so it is built once for its size and again with that. */
 static void build_table(struct cutting *cutting)
 {
-    struct elf_segment *segment = &cutting->table_segment;
     for (int pass = 0; pass < 2; pass++) {
-        cutting->table_section =
-            (struct elf_section){.type = SHT_PROGBITS,
-                                 .flags = SHF_ALLOC,
-                                 .address = segment->address + cutting->table_room,
-                                 .offset = segment->offset + cutting->table_room,
-                                 .size = cutting->table.size,
-                                 .alignment = 8};
-        segment->file_size = segment->memory_size = cutting->table_room + cutting->table.size;
+        cutting->table_size = cutting->table.size;
         cutting->table.size = 0;
         for (size_t i = 0; i < cutting->elf->segment_count; i++)
             append_parts(cutting, i);

@@ -50,9 +50,9 @@ static offkit_status write_member(const struct plan *plan, struct host *host, st
     if (is_linked(host))
         TRY(cut_linked_file(host, &edits, err));
     TRY(edits_finish(&edits, err));
-    return member->is_host && !is_linked(host)
-               ? write_object(host, &edits, bundle, out, err)
-               : edits_copy(&edits, 0, member->bytes.size, out, err);
+    bool is_object = member->is_host && !is_linked(host) && member->elf.section_count;
+    return is_object ? write_object(host, &edits, bundle, out, err)
+                     : edits_copy(&edits, 0, member->bytes.size, out, err);
 }
 
 /* Members come in the order in which opening the file listed them. */

@@ -56,6 +56,19 @@ has "$(readelf -d pruned-relr-bfd.so)" RELR
 try huge-pages.so -shared -Wl,-z,max-page-size=0x200000,-z,noseparate-code
 try relocations -no-pie main.o -Wl,--emit-relocs
 
+# Libraries of over 2 GiB put their device code last.
+echo 'SECTIONS { .hip_fatbin : { *(.hip_fatbin) } .nv_fatbin : { *(.nv_fatbin) } } INSERT AFTER .bss' >last.ld
+try last-bfd.so -shared -Wl,-T,last.ld
+try last-lld.so -shared -fuse-ld=lld -Wl,-T,last.ld
+gcc main.o "${units[@]}" "${RECORDER[@]}" -Wl,-T,last.ld -o last
+offkit prune last --gpu gfx90a,sm_86 -o pruned-last >/dev/null
+is_sound last pruned-last gfx90a,sm_86
+survives pruned-last strip
+
+# Newer patchelf adds rows to the table where it lies.
+read -r _ size _ < <(readelf -SW pruned-bfd.so | sed -n 's/.*offkit.phdrs *PROGBITS *[0-9a-f]* //p')
+[ $((0x$size)) -ge $((56 * ($(peek pruned-bfd.so 56 2) + 8))) ]
+
 # The vendors' tools read the sections.
 same "$(cuobjdump -lelf pruned-bfd.so | grep -o 'sm_[0-9]*' | xargs)" 'sm_80 sm_80'
 same "$(llvm-objdump --offloading pruned-lld.so | grep -o 'gfx[0-9a-f]*' | xargs)" 'gfx90a gfx90a'

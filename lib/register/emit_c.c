@@ -78,7 +78,7 @@ static void print_declaration(const struct tables *tables, const struct datum *d
     buffer_puts(out, datum->is_weak ? " __attribute__((weak))" : "");
     buffer_puts(out, datum->is_hidden ? " __attribute__((visibility(\"hidden\")))" : "");
     if (datum->area != AREA_EXTERNAL)
-        buffer_printf(out, " __attribute__((used, aligned(%u)))", datum->alignment);
+        buffer_printf(out, " __attribute__((aligned(%u)))", datum->alignment);
     if (section)
         buffer_printf(out, " __attribute__((section(\"%s\")))", section);
     buffer_puts(out, ";\n");

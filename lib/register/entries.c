@@ -211,6 +211,9 @@ static offkit_status read_entry(struct table *table, uint64_t *offset, offkit_en
     entry->has_address = host.has_address;
     entry->address = host.address;
     *offset += fields.total;
+    /* On i386 clang aligns each entry to more than its own fields need. */
+    if (fields.total % 8 && is_new && has_new_layout(table, *offset + 4))
+        *offset += 4;
     return split_region(table->arena, entry, err);
 }
 

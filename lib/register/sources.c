@@ -29,7 +29,8 @@ static offkit_status check_runtime(offkit_runtime runtime, offkit_kind kind, off
 {
     static const unsigned kinds[] = {
         [OFFKIT_RUNTIME_OPENMP] = 1 << OFFKIT_KIND_ELF | 1 << OFFKIT_KIND_CUBIN |
-                                  1 << OFFKIT_KIND_AMDGPU | 1 << OFFKIT_KIND_SPIRV,
+                                  1 << OFFKIT_KIND_AMDGPU | 1 << OFFKIT_KIND_SPIRV |
+                                  1 << OFFKIT_KIND_BITCODE,
         [OFFKIT_RUNTIME_CUDA] = 1 << OFFKIT_KIND_CUBIN | 1 << OFFKIT_KIND_PTX,
         [OFFKIT_RUNTIME_HIP] = 1 << OFFKIT_KIND_AMDGPU | 1 << OFFKIT_KIND_SPIRV,
     };
@@ -79,17 +80,24 @@ static offkit_status check_cpu_image(const struct plan *plan, span bytes,
     return check_binds_locally(bytes, err);
 }
 
+/* HIP and libomptarget compile SPIR-V when they load it, and libomptarget compiles the bitcode that
+ * a device link has left for it. */
+static bool is_compiled_at_load(const struct source *source, const struct identity *identity)
+{
+    return identity->kind == OFFKIT_KIND_SPIRV || (identity->kind == OFFKIT_KIND_BITCODE &&
+                                                   image_metadata(source_image(source), "linked"));
+}
+
 static offkit_status check_linked(const struct source *source, const struct identity *identity,
                                   offkit_error *err)
 {
-    /* HIP and libomptarget compile SPIR-V when they load it. */
-    if (!identity->linked && identity->kind != OFFKIT_KIND_SPIRV)
+    if (!identity->linked && !is_compiled_at_load(source, identity))
         return refuse_unlinked(identity->kind, err);
     if (!source->symbols.known)
         return invalid(err,
                        "its kernels and variables cannot be listed, so they cannot be registered");
     FOR_EACH (symbol, source->symbols) {
-        if ((*symbol)->kind == OFFKIT_SYMBOL_UNDEFINED && identity->kind != OFFKIT_KIND_SPIRV)
+        if ((*symbol)->kind == OFFKIT_SYMBOL_UNDEFINED && !is_compiled_at_load(source, identity))
             return invalid(err,
                            "needs '%s', which it does not define; link it first with `offkit link`",
                            (*symbol)->name);
@@ -122,7 +130,7 @@ static offkit_status read_source(struct plan *plan, span bytes, struct source *s
     TRY(image_identify(bytes, &identity, err));
     if (image->kind == OFFKIT_KIND_LTOIR)
         return refuse_unlinked(image->kind, err);
-    if (identity.linked || identity.kind == OFFKIT_KIND_SPIRV)
+    if (identity.linked || is_compiled_at_load(source, &identity))
         TRY(image_symbols(plan->arena, bytes, &source->symbols, err));
     TRY(check_linked(source, &identity, err));
     TRY(image_check_label(image, &identity, err));

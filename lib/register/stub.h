@@ -96,7 +96,7 @@ struct stub_module {
 
 struct stub_runtime {
     stub_u16 which;
-    stub_u16 has_old_entries;
+    stub_u16 has_old_entries, has_cpu_images;
     stub_u16 leaves_last; /* unregisters after every destructor, not from atexit */
     stub_u16 is_registered;
     stub_u32 requirements; /* beside those among the host's entries */

@@ -24,6 +24,54 @@ static int stub_find_runtime(const struct stub_runtime *runtime)
     return found;
 }
 
+static void stub_at_exit(void (*function)(void *), void *argument)
+{
+    STUB_CALL(offkit_root.at_exit, int, void (*)(void *), void *, void *)(function, argument,
+                                                                          offkit_root.dso_handle);
+}
+
+/* The public start of the dynamic loader's record of a library. */
+struct stub_library {
+    void *base;
+    const char *path;
+    void *dynamic_section;
+    struct stub_library *next;
+};
+
+static int stub_is_cpu_image(const char *path)
+{
+    const char *prefix = "/tmp/tmpfile_";
+    while (*prefix && *prefix == *path)
+        prefix++, path++;
+    return !*prefix;
+}
+
+static void stub_pin_cpu_images(void *unused)
+{
+    enum { LAZY_IF_LOADED = 0x5 };
+    void *(*load)(const char *, int) = STUB_CALL(offkit_root.dlopen, void *, const char *, int);
+    for (const struct stub_library *library = load(unused, LAZY_IF_LOADED); library;
+         library = library->next)
+        if (stub_is_cpu_image(library->path))
+            load(library->path, LAZY_IF_LOADED);
+}
+
+/* The CPU device loads images through LLVM, which unloads them from an atexit handler that it sets
+ * up on first use. A kernel launched by a destructor would then be gone. So we make that first use
+ * now, which puts LLVM's handler after the program's, and pin the images just before it runs. */
+static void stub_keep_cpu_images(void)
+{
+    if (!offkit_root.dlsym || !offkit_root.dlopen)
+        return;
+    void *(*search)(const char *);
+    void *found = STUB_CALL(offkit_root.dlsym, void *, void *,
+                            const char *)(0, "LLVMSearchForAddressOfSymbol");
+    __builtin_memcpy((void *)&search, (void *)&found, sizeof found);
+    if (found)
+        search("malloc");
+    stub_at_exit(stub_pin_cpu_images, 0);
+}
+
 static void stub_leave(void *runtime)
 {
     stub_unregister(&offkit_root, runtime);
@@ -37,9 +85,10 @@ static void stub_start(int openmp)
         if ((runtime->which == STUB_OPENMP) != openmp || !stub_find_runtime(runtime))
             continue;
         stub_register(&offkit_root, runtime);
+        if (runtime->has_cpu_images)
+            stub_keep_cpu_images();
         if (!runtime->leaves_last)
-            STUB_CALL(offkit_root.at_exit, int, void (*)(void *), void *,
-                      void *)(stub_leave, runtime, offkit_root.dso_handle);
+            stub_at_exit(stub_leave, runtime);
     }
 }
 

@@ -314,15 +314,15 @@ static struct datum *add_calls(struct builder *builder, offkit_runtime runtime, 
     return calls;
 }
 
-/* A driver is gone by the last destructor, and so may be a library that we loaded ourselves. */
-static bool leaves_last(const struct plan *plan, offkit_runtime runtime)
+/* Whether any OpenMP image is for the CPU device, or if not `for_cpu`, for a GPU. */
+static bool has_openmp_images(const struct plan *plan, bool for_cpu)
 {
     FOR_EACH (source, plan->sources) {
-        if (source_image(*source)->runtime == runtime &&
-            source_image(*source)->kind != OFFKIT_KIND_ELF)
-            return false;
+        const offkit_image *image = source_image(*source);
+        if (image->runtime == OFFKIT_RUNTIME_OPENMP && (image->kind == OFFKIT_KIND_ELF) == for_cpu)
+            return true;
     }
-    return !(plan->options.optional & 1U << runtime);
+    return false;
 }
 
 static offkit_status add_runtime(struct builder *builder, struct datum *runtimes,
@@ -345,8 +345,11 @@ static offkit_status add_runtime(struct builder *builder, struct datum *runtimes
     struct datum *call_names = is_optional ? add_name_list(builder, runtime_calls(runtime)) : NULL;
     struct datum *libraries =
         is_optional ? add_name_list(builder, runtime_libraries(runtime, plan->options.llvm)) : NULL;
+    bool has_cpu_images = runtime == OFFKIT_RUNTIME_OPENMP && has_openmp_images(plan, true);
+    /* A driver is gone by the last destructor, and so may be a library that we loaded ourselves. */
+    bool leaves_last = has_cpu_images && !has_openmp_images(plan, false) && !is_optional;
     ADD_RECORD(builder, runtimes, U16(runtime), U16(has_old_entries(plan, runtime)),
-               U16(leaves_last(plan, runtime)), U16(0),
+               U16(has_cpu_images), U16(leaves_last), U16(0),
                U32(runtime == OFFKIT_RUNTIME_OPENMP ? plan->options.requirements : 0), TO(calls),
                TO(call_names), TO(libraries), TO(bounds[0]), TO(bounds[1]), TO(bounds[2]),
                TO(bounds[3]), TO(modules), SIZE(module_count));
@@ -357,6 +360,7 @@ static void add_root(struct builder *builder, struct datum *runtimes)
 {
     const struct plan *plan = builder->plan;
     bool loads = plan->options.optional & plan->runtimes;
+    bool pins = has_openmp_images(plan, true);
     bool inflates =
         plan->options.compression.codec && (plan->runtimes & 1U << OFFKIT_RUNTIME_OPENMP);
     struct datum *dso_handle = external(builder, "__dso_handle");
@@ -364,15 +368,19 @@ static void add_root(struct builder *builder, struct datum *runtimes)
     const struct {
         bool is_needed;
         const char *name;
-    } functions[] = {{true, "__cxa_atexit"},        {loads, "dlopen"},    {loads, "dlsym"},
-                     {inflates, "ZSTD_decompress"}, {inflates, "malloc"}, {inflates, "free"},
-                     {inflates, "perror"},          {inflates, "abort"}};
+    } functions[] = {{true, "__cxa_atexit"},   {loads || pins, "dlopen"},
+                     {loads || pins, "dlsym"}, {inflates, "ZSTD_decompress"},
+                     {inflates, "malloc"},     {inflates, "free"},
+                     {inflates, "perror"},     {inflates, "abort"}};
     struct field root[4 + COUNT_OF(functions)] = {
         TO(runtimes), SIZE((uint64_t)__builtin_popcount(plan->runtimes)), TO(builder->kept),
         TO(dso_handle)};
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         root[4 + i] =
             (struct field)TO(function_if(builder, functions[i].is_needed, functions[i].name));
+    /* Before glibc 2.34 these are in libdl, which a program need not link just for the pinning. */
+    if (pins && !loads)
+        external(builder, "dlopen")->is_weak = external(builder, "dlsym")->is_weak = true;
     builder->tables->root = add_datum(builder, AREA_STATE, "struct stub_root");
     add_record(builder, builder->tables->root, root, COUNT_OF(root));
 }

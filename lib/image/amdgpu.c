@@ -14,6 +14,7 @@
 #include "target/target.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { OS_HSA = 64, OS_PAL = 65, OS_MESA = 66 };
 enum { NOTE_METADATA = 32, SHN_LDS = 0xff00 };
@@ -209,6 +210,54 @@ static offkit_status list_single(const struct code_object *object, size_t index,
     return OFFKIT_OK;
 }
 
+static offkit_status list_symbol(struct code_object *object, size_t index, struct arena *scratch,
+                                 struct listing *listing, offkit_error *err)
+{
+    TRY(list_pair(object, index, scratch, listing, err));
+    return object->listed[index] ? OFFKIT_OK : list_single(object, index, listing, err);
+}
+
+struct placed {
+    enum { KERNELS, VARIABLES, MANAGED, REST } group;
+    bool is_constant;
+    uint64_t address;
+    size_t index;
+};
+
+static int compare_placed(const void *first, const void *second)
+{
+    const struct placed *a = first, *b = second;
+    if (a->group != b->group || a->is_constant != b->is_constant)
+        return a->group != b->group ? (int)a->group - (int)b->group
+                                    : a->is_constant - b->is_constant;
+    return a->address != b->address ? (a->address > b->address) - (a->address < b->address)
+                                    : (a->index > b->index) - (a->index < b->index);
+}
+
+/* .dynsym is in hash order. Addresses follow the source within a section, so this is the order in
+ * which clang registers the symbols, unless the source mixes kinds of variable. */
+static struct placed *source_order(struct code_object *object, struct arena *scratch)
+{
+    struct placed *order = NEW(scratch, struct placed, object->symbols.count + 1);
+    for (size_t i = 1; order && i < object->symbols.count; i++) {
+        struct elf_symbol symbol = elf_symbol(&object->symbols, i), pointer;
+        struct elf_section section = elf_section(&object->elf, symbol.section);
+        span stem;
+        order[i] = (struct placed){symbol.type != STT_OBJECT       ? REST
+                                   : ends_with(symbol.name, ".kd") ? KERNELS
+                                                                   : VARIABLES,
+                                   is_constant_section(&section), symbol.value, i};
+        /* This sets the pointer aside, so that only the value stands for the variable. */
+        if (take_pair(object, i, ".managed", &stem, &pointer)) {
+            order[i].group = MANAGED;
+            object->listed[i] = false;
+        }
+    }
+    if (order && object->symbols.count)
+        qsort(order + 1, object->symbols.count - 1, sizeof *order, compare_placed);
+    return order;
+}
+
 struct note {
     uint32_t type;
     span owner, contents;
@@ -265,10 +314,10 @@ offkit_status amdgpu_list(span bytes, struct listing *listing, offkit_error *err
         NEED(place);
         *place = i;
     }
+    struct placed *order = source_order(&object, &scratch);
+    NEED(order);
     for (size_t i = 1; i < object.symbols.count; i++)
-        TRY(list_pair(&object, i, &scratch, listing, err));
-    for (size_t i = 1; i < object.symbols.count; i++)
-        if (!object.listed[i])
-            TRY(list_single(&object, i, listing, err));
+        if (!object.listed[order[i].index])
+            TRY(list_symbol(&object, order[i].index, &scratch, listing, err));
     return read_notes(&object, listing, err);
 }

@@ -124,7 +124,8 @@ static span without_padding(offkit_kind kind, span padded)
     if (kind != OFFKIT_KIND_CUBIN || MAX_OF(sections_end, segments_end) == padded.size ||
         elf_open(padded, &elf, NULL))
         return padded;
-    return span_first(padded, MAX_OF(elf_extent(&elf), span_trim_zeros(padded).size));
+    span exact = span_first(padded, elf_extent(&elf)), padding = span_from(padded, exact.size);
+    return padding.size < ALIGNMENT && !span_trim_zeros(padding).size ? exact : padded;
 }
 
 static offkit_status locate_payload(const struct input *input, span header, span padded,

@@ -12,7 +12,7 @@ offkit_status object_open(struct arena *arena, const struct input *input, span b
     TRY(elf_open(bytes, &object->elf, err));
     if (object->elf.type != ET_REL || object->elf.segment_count)
         return invalid(err, "is already linked; give a relocatable object, as from `cc -c`");
-    if (!object->elf.names_index)
+    if (!object->elf.section_count || !object->elf.names_index)
         return malformed(err, "the object has no section names");
     uint64_t total = 0;
     for (size_t i = 0; i < object->elf.section_count; i++) {

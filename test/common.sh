@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Sourced by every test script. A test runs in an empty folder of its own, stops at the first
 # command that fails, and exits with 77 to say that it was skipped.
 
@@ -155,4 +154,29 @@ code_object() { # OUT GPU [SOURCE]
 export MOCK=("-L$WORK" "-Wl,-rpath,$WORK" -lmock)
 mock_runtime() {
     cached libmock.so gcc -shared -fPIC -O1 "$INPUTS/mock-runtime.c"
+}
+
+# Builds ./comgr-load, which reads AMD device code with the HIP runtime's own library.
+comgr_load() {
+    need "$HIP_6/lib/libamd_comgr.so"
+    cached comgr-load cc "-I$HIP_6/include" "$INPUTS/comgr-load.c" "$HIP_6/lib/libamd_comgr.so" "-Wl,-rpath,$HIP_6/lib"
+}
+
+# For test/gpu: skips unless there is a GPU. Sets GPU, and the runtime's API prefix and LIBRARIES,
+# and makes the images of kernels.cu or kernels.hip for it, in IMAGES.
+use_gpu() {
+    local capability
+    if capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader -i 0 2>/dev/null); then
+        export CUDA_DEVICE_ORDER=PCI_BUS_ID GPU=sm_${capability/./} API=cuda IMAGES=(k.cubin k.ptx)
+        export LD_LIBRARY_PATH=$CUDA_LIB${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LIBRARIES=("-L$CUDA_LIB" -lcudart)
+        cubin k.cubin "${GPU#sm_}"
+        ptx k.ptx 75
+    elif [ -e /dev/kfd ] && GPU=$(offload-arch | grep -m 1 ^gfx); then
+        local lib=${ROCM_PATH:-/opt/rocm}/lib
+        export GPU API=hip IMAGES=(k.hsaco)
+        export LD_LIBRARY_PATH=$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LIBRARIES=("-L$lib" -lamdhip64)
+        code_object k.hsaco "$GPU"
+    else
+        skip "there is no GPU"
+    fi
 }

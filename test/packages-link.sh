@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 install_llvm flang-N
 install_debian lld-19
 

@@ -1,2 +1,1 @@
-# shellcheck shell=bash
 install_llvm flang-N libmlir-N-dev mlir-N-tools

@@ -1,2 +1,1 @@
-# shellcheck shell=bash
 install_debian chromium

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # What each of ./dev's tasks needs, and installing what is missing. Debian's packages are used where
 # it has them, and conda-forge's for the vendors' tools and newer runtimes.
 
@@ -66,11 +65,12 @@ install_for_demo() {
 install_for_tests() {
     install_for_demo
     install_llvm clang-N clang-tools-N lld-N llvm-N-dev libomp-N-dev libclang-rt-N-dev
-    install_debian jq libcmocka-dev mold elfutils patchelf time zstd python3 \
+    install_debian jq libcmocka-dev mold elfutils patchelf time zstd python3 strace \
         clang-tools-16 clang-tools-19 libomp5-19 \
         qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross \
         libc6-dev-ppc64el-cross libgcc-12-dev-ppc64el-cross \
         libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross \
+        libc6-dev-i386-cross libgcc-12-dev-i386-cross libc6-dev-s390x-cross libgcc-12-dev-s390x-cross \
         libamdhip64-5 librocrand1
     install_conda cuda-tools cuda-cuobjdump cuda-nvprune
     install_conda cuda-12 'cuda-cudart=12.*' 'cuda-cudart-static=12.*'

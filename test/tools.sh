@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Finds the compilers, runtimes and vendor tools that ./dev, the tests and the benchmarks use.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

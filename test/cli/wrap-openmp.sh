@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# A gcc-built image runs on each libomptarget, as an object and as C, from C and C++.
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+need "$LLVM_LIB/libomptarget.so" "$(llvm_prefix 19)/lib/libomptarget.so.19.1" llvm-offload-binary
+strict=(-O1 -Wall -Wextra -Wpedantic -Werror -I. "-I$ROOT/include")
+cpu_image k.so "$INPUTS/cpu-kernels.c" -std=c11 "${strict[@]}"
+expected='14000000100.25 42'
+
+offkit wrap k.so -o k.o --header k.h
+lacks "$(cat k.h)" not_a_kernel
+gcc -std=c11 "${strict[@]}" -c "$INPUTS/cpu-main.c" -o main.o
+cc main.o k.o "${OPENMP[@]}" -o program
+same "$(./program)" "$expected"
+clang++ -std=c++11 "${strict[@]}" -x c++ "$INPUTS/cpu-main.c" -x none k.o "${OPENMP[@]}" -o program-cxx
+same "$(./program-cxx)" "$expected"
+
+# LLVM's tools find the image, in the object and in the stripped program.
+strip program
+for file in k.o program; do
+    has "$(llvm-objdump --offloading $file)" 'producer +openmp'
+    llvm-offload-binary $file --image=file=back.so,triple="$OPENMP_TARGET" >/dev/null
+    cmp k.so back.so
+done
+
+offkit wrap k.so --emit=c -o k.c
+for compiler in gcc clang; do
+    $compiler -std=c99 "${strict[@]}" -fPIC -c k.c -o from-c.o
+    cc main.o from-c.o "${OPENMP[@]}" -o program
+    same "$(./program)" "$expected"
+    has "$(llvm-objdump --offloading program)" 'producer +openmp'
+done
+
+old=$(llvm_prefix 19)/lib
+for emit in obj c; do
+    output=k.${emit%bj}
+    offkit wrap k.so --llvm 19 --emit $emit -o "$output"
+    cc main.o "$output" "$old/libomptarget.so.19.1" "-Wl,-rpath,$old" -o program-19
+    same "$(./program-19)" "$expected"
+done
+
+# Images for GPUs that are not here do no harm.
+cubin gpu.cubin 80 kernels.cu -Dtable=lookup -Dcounter=hits
+code_object gpu.hsaco gfx90a kernels.hip -Dtable=lookup -Dcounter=hits
+offkit wrap --runtime openmp gpu.cubin k.so gpu.hsaco -o k.o
+cc main.o k.o "${OPENMP[@]}" -o program
+same "$(./program)" "$expected"
+same "$(images '.runtime + ":" + .kind' program)" 'openmp:cubin openmp:amdgpu openmp:elf'

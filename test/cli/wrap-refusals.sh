@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Input that cannot work is refused, with the remedy.
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+need clang
+cpu_image k.so "$INPUTS/cpu-kernels.c"
+gcc -c -fPIC "-I$ROOT/include" "$INPUTS/cpu-kernels.c" -o unlinked.o
+clang -c -emit-llvm "-I$ROOT/include" "$INPUTS/cpu-kernels.c" -o k.bc
+cpu_image larger.so "$INPUTS/cpu-kernels.c" -DTABLE_SIZE=8
+gcc -shared -fPIC "-I$ROOT/include" "$INPUTS/cpu-kernels.c" -o preemptible.so
+echo 'static int x;' >none.c
+cpu_image none.so none.c
+cubin a.cubin 80
+cubin larger.cubin 90 kernels.cu -DTABLE_SIZE=8
+cubin rdc.cubin 80 kernels.cu -rdc=true
+ptx a.ptx 80
+code_object a.hsaco gfx90a
+
+wrap_refuses() {
+    refuses "$1" offkit wrap "${@:2}" -o out.o --header out.h
+}
+wrap_refuses 'unlinked.o: relocatable code is not loadable.*offkit link.*cc -shared' unlinked.o
+wrap_refuses 'k.bc: bitcode is not loadable.*offkit link' k.bc
+wrap_refuses 'rdc.cubin: relocatable code.*offkit link' rdc.cubin
+wrap_refuses "variable 'table' is 32 in k.so but 64 in larger.so; build them from one source" k.so larger.so
+wrap_refuses "variable 'table' is 16 in a.cubin but 32 in larger.cubin" a.cubin larger.cubin
+wrap_refuses 'link it with -Wl,-Bsymbolic' preemptible.so
+wrap_refuses 'defines no kernel or variable' none.so
+wrap_refuses 'none.c: not a device image' none.c
+wrap_refuses "no kernel matches 'nothing'" k.so --kernel nothing
+wrap_refuses 'hip runtime cannot load cubin' a.cubin --runtime hip
+wrap_refuses 'assemble it with ptxas' a.ptx --runtime openmp
+wrap_refuses 'labelled sm_90, but the image is for sm_80' --image=file=a.cubin,arch=sm_90
+wrap_refuses 'cannot load it; choose the host' k.so --host riscv64-linux-gnu
+wrap_refuses 'use --emit=c' a.cubin --host s390x-linux-gnu
+wrap_refuses 'use --emit=c' a.cubin --host x86_64-pc-windows-msvc
+wrap_refuses 'cannot begin a C identifier' k.so --prefix '1;'
+wrap_refuses 'LLVM 19 to 23, not 18' k.so --llvm 18
+wrap_refuses "unknown clause 'speed'" k.so --requires speed
+wrap_refuses 'requires is for OpenMP' a.cubin --requires unified_address
+wrap_refuses 'bundle format has no lz4; use zstd or zlib' a.hsaco --compress=lz4
+refuses 'is an input too' offkit wrap k.so -o k.so
+refuses 'missing/k.h: cannot write' offkit wrap k.so -o out.o --header missing/k.h

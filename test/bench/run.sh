@@ -55,11 +55,17 @@ print_rows() {
               $7 ? sprintf("%.0f MiB", $7 / 1024) : "" }'
 }
 
+# api CALL FILE: the seconds of a library call.
+cc_with_offkit -O2 "$ROOT/test/bench/api.c" -o api
+api() {
+    "$WORK/api" "$@"
+}
+
 echo '| Work | offkit | Peer | Speed-up | Floor | Over the floor | Peak RSS |'
 echo '|---|--:|---|--:|---|--:|--:|'
 for group in "$ROOT"/test/bench/*.sh; do
     name=$(basename "$group" .sh)
-    if [ "$name" != run ] && [[ $# = 0 || " $* " == *" $name "* ]]; then
+    if [ "$name" != run ] && [[ $# = 0 || " $* " == *" ${name#*-} "* ]]; then
         mkdir "$name"
         # shellcheck source=/dev/null
         (cd "$name" && . "$group")

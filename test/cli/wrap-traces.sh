@@ -54,7 +54,8 @@ cuda=(clang++ -x cuda -nocudainc -nocudalib "--cuda-path=$CUDA_HOME" -Wno-unknow
 "${cuda[@]}" -c -o clang.o
 "${cuda[@]}" -fgpu-rdc --offload-new-driver --cuda-host-only -c -o plain.o
 offkit wrap plain.ptx --entries host -o k.o
-diff <(trace clang.o) <(trace plain.o host.o k.o)
+trace clang.o >expected
+diff expected <(trace plain.o host.o k.o)
 
 # A managed variable is used through the header. CUDART's is loaded on first use, once.
 cat >managed.c <<'END'

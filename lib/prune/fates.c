@@ -4,6 +4,7 @@
  * there it is a descriptor, or all that one object offers to the device link. */
 #include "prune/plan.h"
 
+#include "container/fatbin.h"
 #include "support/text.h"
 
 static void choose_one_of(struct plan *plan, offkit_images images, enum chooser chooser)
@@ -89,6 +90,9 @@ static void choose_in_container(struct plan *plan, struct piece *piece)
             *fate = OFFKIT_FATE_IN_DATA;
         else if (piece->freedom == FROZEN && *fate == OFFKIT_FATE_DROPPED)
             *fate = OFFKIT_FATE_REFERENCED;
+        else if (*fate == OFFKIT_FATE_LOADED &&
+                 same_text(container->api.section, FATBIN_RELOCATABLE_SECTION))
+            *fate = OFFKIT_FATE_LINKED;
     }
 }
 

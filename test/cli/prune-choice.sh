@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/prune_tools.sh
 . "$INPUTS/prune_tools.sh"
-need cuobjdump clang-offload-bundler
+need cuobjdump clang-offload-bundler /usr/include/hsa/hsa.h
 
 for sm in 80 86 90 90a 100f; do
     cubin "$sm.cubin" "$sm"
@@ -25,6 +25,11 @@ same "$(cuobjdump -lelf pruned | wc -l)" 2
 refuses 'none of its GPU code runs on sm_75, so all would be lost; it has sm_80, sm_86' \
     offkit prune all.fatbin --gpu sm_75 -o none
 refuses 'runs on gfx90a' offkit prune all.fatbin --gpu gfx90a -o none
+
+mkdir mock
+gcc -shared -fPIC "-I$CUDA_HOME/include" "$INPUTS/check_driver.c" -o mock/libcuda.so.1
+ln -s libcuda.so.1 mock/libhsa-runtime64.so.1
+same "$(LD_LIBRARY_PATH=$PWD/mock MOCK_SM=89 left all.fatbin --gpu native)" cubin:sm_86
 
 # Each container decides for itself, and none is left empty.
 offkit pack --format fatbin 80.cubin 80.ptx -o old.fatbin

@@ -8,8 +8,8 @@ need nvcc nvprune llvm-ar
 build_recorder
 hip_unit h1.o 1 gfx906,gfx90a -g
 hip_unit h2.o 2 gfx906,gfx90a --offload-compress
-cuda_unit c3.o 3 'sm_80 sm_90'
-cuda_unit c4.o 4 'sm_80 sm_90'
+cuda_unit c3.o 3 'sm_75 sm_80 sm_90'
+cuda_unit c4.o 4 'sm_75 sm_80 sm_90'
 
 links_with() { # ARCHES INPUT...
     gcc main.o "${@:2}" "${RECORDER[@]}" -o program
@@ -61,6 +61,7 @@ cuda_unit r5.o 5 'sm_80 sm_90 lto_80 lto_90' -rdc=true
 cuda_unit r6.o 6 'sm_80 sm_90' -rdc=true -no-compress
 same "$(left r5.o --gpu sm_90 | xargs -n 1 | sort | xargs)" 'cubin:sm_90 ltoir:sm_90'
 mv pruned small5.o
+same "$(fates small5.o --gpu sm_90)" 'linked linked'
 nvcc -dlink -arch=sm_90 -Xcompiler -fPIC --cudadevrt=none small5.o r6.o -o linked.o
 has "$(offkit inspect linked.o --kernels)" kernel_5
 gcc main.o linked.o r6.o small5.o "${RECORDER[@]}" -o whole

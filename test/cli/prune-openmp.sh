@@ -10,8 +10,9 @@ source=$INPUTS/prune_openmp.c
 for gpu in gfx90a gfx1030; do
     cached "$gpu.o" clang --target=amdgcn-amd-amdhsa "-mcpu=$gpu" -nogpulib -c "$source"
 done
+ptx unit.ptx 80 prune_unit.cu -DUNIT=1 -rdc=true
 for sm in 80 86 90; do
-    cubin "$sm.o" "$sm" prune_unit.cu -DUNIT=1 -rdc=true
+    ptxas -c "-arch=sm_$sm" unit.ptx -o "$sm.o"
 done
 openmp=(-fopenmp "-fopenmp-targets=$OPENMP_TARGET")
 cached host.o clang "${openmp[@]}" -c "$source"
@@ -52,7 +53,7 @@ same "$(described small | xargs -n 1 | sort | xargs)" 'cpu gfx1030'
 # The first image that fits is taken, not the best; and each descriptor chooses for itself, though
 # their containers lie side by side as those of one would.
 for sm in 80 86 89 90; do
-    cubin "$sm.cubin" "$sm" prune_unit.cu -DUNIT=1
+    ptxas "-arch=sm_$sm" unit.ptx -o "$sm.cubin"
     offkit pack "--image=file=$sm.cubin,kind=openmp" -o "$sm.offload"
 done
 wrapped() { # OUT CONTAINER...

@@ -4,8 +4,8 @@
 
 #include "support/text.h"
 
+#include <offkit/check.h>
 #include <offkit/prune.h>
-#include <offkit/target.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,17 +14,32 @@ static offkit_prune_options options = {.size = sizeof options};
 static struct words gpus;
 static bool dry_run;
 
-static void add_gpu(const char *text)
+static void add_gpu(offkit_gpu gpu)
 {
-    offkit_gpu *gpu = resize(NULL, 1, sizeof *gpu);
-    offkit_error err;
-    at_end(offkit_free, gpu);
-    check(offkit_gpu_parse(text, gpu, &err), &err);
     FOR_EACH (known, gpus) {
-        if (same_text(*known, gpu->name))
+        if (same_text(*known, gpu.name))
             return;
     }
-    words_push(&gpus, gpu->name);
+    offkit_gpu *kept = resize(NULL, 1, sizeof *kept);
+    *kept = gpu;
+    at_end(offkit_free, kept);
+    words_push(&gpus, kept->name);
+}
+
+static void add_named(const char *name)
+{
+    offkit_error err;
+    offkit_devices found;
+    offkit_gpu gpu;
+    if (strcasecmp(name, "native") != 0) {
+        check(offkit_gpu_parse(name, &gpu, &err), &err);
+        add_gpu(gpu);
+        return;
+    }
+    check(offkit_devices_find(&found, &err), &err);
+    FOR_EACH (device, found)
+        add_gpu(device->gpu);
+    offkit_free(found.items);
 }
 
 /* Build systems separate their lists with commas, semicolons or blanks. */
@@ -35,14 +50,14 @@ static void add_gpus(const struct flag *flag, const char *list)
     while (*(list += strspn(list, separators))) {
         CLEANUP(buffer_free) struct buffer name = {0};
         buffer_append(&name, list, strcspn(list, separators));
-        add_gpu(buffer_string(&name));
+        add_named(buffer_string(&name));
         list += strcspn(list, separators);
     }
 }
 
 static const struct flag flags[] = {
-    {"gpu", 0, "GPU[,GPU...]", "keep what these would load: sm_90, 9.0, gfx90a:xnack-", add_gpus,
-     NULL},
+    {"gpu", 0, "GPU[,GPU...]", "keep what these would load: sm_90, 9.0, gfx90a:xnack-, native",
+     add_gpus, NULL},
     {"in-place", 0, NULL, "replace the input, keeping its mode", set_switch, &options.in_place},
     {"dry-run", 'n', NULL, "report what would be done, and write nothing", set_switch, &dry_run},
     {"keep-ptx", 0, NULL, "also keep the PTX and SPIR-V that later GPUs would compile", set_switch,

@@ -94,12 +94,14 @@ static offkit_status add_part(struct link *link, const offkit_link_input *origin
     return OFFKIT_OK;
 }
 
-static offkit_status add_library(struct link *link, const offkit_link_input *origin, span sample,
-                                 offkit_error *err)
+/* The library's parts are the last ones. */
+static offkit_status add_library(struct link *link, const offkit_link_input *origin,
+                                 struct host_library library, offkit_error *err)
 {
-    if (origin->bytes.data || !span_starts_with(sample, ELF_MAGIC))
-        return OFFKIT_OK;
-    NEED(PUSH(&link->arena, &link->libraries, (struct host_library){origin->name, sample}));
+    library.path = origin->name;
+    library.end_part = link->parts.count;
+    NEED(origin->bytes.data || !span_starts_with(library.sample, ELF_MAGIC) ||
+         PUSH(&link->arena, &link->libraries, library));
     return OFFKIT_OK;
 }
 
@@ -107,7 +109,7 @@ static offkit_status add_archive(struct link *link, const offkit_link_input *ori
                                  const struct input *file, offkit_error *err)
 {
     struct archive archive = archive_open(file->bytes);
-    span sample = {0};
+    struct host_library library = {.is_archive = true, .first_part = link->parts.count};
     while (archive_has_more(&archive)) {
         struct archive_member found;
         TRY(archive_next(&archive, &found, err));
@@ -120,9 +122,9 @@ static offkit_status add_archive(struct link *link, const offkit_link_input *ori
         if (archive.is_thin)
             TRY(archive_load_thin(&link->arena, &found, &name, &holder, &bytes, err));
         TRY(add_part(link, origin, name, bytes, err));
-        sample = span_starts_with(sample, ELF_MAGIC) ? sample : bytes;
+        library.sample = span_starts_with(library.sample, ELF_MAGIC) ? library.sample : bytes;
     }
-    return add_library(link, origin, sample, err);
+    return add_library(link, origin, library, err);
 }
 
 static bool is_text(span bytes)
@@ -142,10 +144,10 @@ static offkit_status add_file(struct link *link, const offkit_link_input *input,
     }
     if (image_kind(bytes) == OFFKIT_KIND_UNKNOWN && !container_format_of(bytes) && is_text(bytes))
         return add_script(link, *input, bytes, depth, err);
-    if (image_kind(bytes) == OFFKIT_KIND_ELF && !image_identify(bytes, &identity, NULL) &&
-        identity.linked)
-        TRY(add_library(link, input, bytes, err));
-    return add_part(link, input, NULL, bytes, err);
+    struct host_library library = {.sample = bytes, .first_part = link->parts.count};
+    TRY(add_part(link, input, NULL, bytes, err));
+    bool is_shared = image_kind(bytes) == OFFKIT_KIND_ELF && !image_identify(bytes, &identity, NULL) && identity.linked;
+    return is_shared ? add_library(link, input, library, err) : OFFKIT_OK;
 }
 
 offkit_status add_input(struct link *link, offkit_link_input input, unsigned depth,

@@ -2,7 +2,6 @@
 #include "link/link.h"
 
 #include "base/output.h"
-#include "module/paths.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -31,7 +30,7 @@ static offkit_status write_object(struct job *job, const struct object_file *obj
     return output_rope(&(offkit_output){*path}, &rope, err);
 }
 
-static offkit_status add_objects(struct job *job, object_list objects, string_list *command,
+offkit_status add_objects(struct job *job, object_list objects, string_list *command,
                                  offkit_error *err)
 {
     FOR_EACH (object, objects) {
@@ -42,7 +41,7 @@ static offkit_status add_objects(struct job *job, object_list objects, string_li
     return OFFKIT_OK;
 }
 
-static offkit_status run_for_output(struct job *job, string_list command, const char *extension,
+offkit_status run_for_output(struct job *job, string_list command, const char *extension,
                                     span *result, offkit_error *err)
 {
     const char *path = scratch_path(job, "out", extension);
@@ -95,83 +94,6 @@ static offkit_status link_nvptx(struct job *job, object_list objects, offkit_err
     TRY(add_objects(job, objects, &command, err));
     add_arguments(job, OFFKIT_TOOL_LINKER, NULL, &command);
     return run_for_output(job, command, ".cubin", &job->image, err);
-}
-
-static bool is_for_target(const struct job *job, span sample)
-{
-    struct identity identity;
-    return !image_identify(sample, &identity, NULL) &&
-           !triple_contradicts(job->target.triple, identity.triple);
-}
-
-/* A library or start file from the library folders, if it is there. */
-static void add_if_found(struct job *job, const char *name, string_list *command)
-{
-    add_words(job, command, find_in_library_paths(&job->arena, job->link, name), NULL);
-}
-
-/* A program that offloads has libomp loaded, whether or not this link was told of it. */
-static void add_libomp(struct job *job, string_list *command)
-{
-    const char *path = find_in_library_paths(&job->arena, job->link, "libomp.so");
-    path = path ? path : existing(LLVM_LIBDIR "/libomp.so");
-    add_words(job, command,
-              path ? path : find_in_library_paths(&job->arena, job->link, "libomp.so.5"), NULL);
-}
-
-static void add_host_libraries(struct job *job, bool is_native, string_list *command)
-{
-    FOR_EACH (library, job->link->libraries) {
-        if (is_for_target(job, library->sample))
-            add_words(job, command, library->path, NULL);
-    }
-    if (is_native && !job->link->options.no_default_libraries) {
-        if (job_needs(job, "__kmpc_") || job_needs(job, "omp_"))
-            add_libomp(job, command);
-        add_words(job, command, "-lm", "-lc", NULL);
-    }
-}
-
-/* -Bsymbolic keeps the device's variables apart from the host's of the same names. */
-static offkit_status link_cpu(struct job *job, object_list objects, offkit_error *err)
-{
-    static const char *const flags[] = {"-Bsymbolic",  "--no-undefined", "--no-demangle",
-                                        "--as-needed", "--eh-frame-hdr", "--build-id"};
-    const offkit_link_options *options = &job->link->options;
-    bool is_native =
-        !triple_contradicts(job->target.triple, options->host ? options->host : NATIVE_TRIPLE);
-    bool cc_suits = !triple_contradicts(job->target.triple, NATIVE_TRIPLE);
-    const char *linker = options->cpu_linker && is_native ? options->cpu_linker
-                         : cc_suits                       ? NULL
-                                                          : "ld.lld";
-    const char *before = linker ? NULL : "-Xlinker";
-    string_list command = {0};
-    TRY(find_program(job, linker ? linker : "cc", &command, err));
-    add_words(job, &command, "-shared",
-              options->sysroot ? arena_printf(&job->arena, "--sysroot=%s", options->sysroot) : NULL,
-              NULL);
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        add_words(job, &command, before, NULL);
-        add_words(job, &command, flags[i], NULL);
-    }
-    FOR_EACH (folder, job->link->library_paths) {
-        if (is_native)
-            add_words(job, &command, "-L", *folder, NULL);
-    }
-    bool needs_start_files = linker && is_native;
-    if (needs_start_files) {
-        add_if_found(job, "crti.o", &command);
-        add_if_found(job, "crtbeginS.o", &command);
-    }
-    TRY(add_objects(job, objects, &command, err));
-    add_arguments(job, OFFKIT_TOOL_LINKER, before, &command);
-    add_host_libraries(job, is_native, &command);
-    if (needs_start_files) {
-        add_if_found(job, "libgcc.a", &command);
-        add_if_found(job, "crtendS.o", &command);
-        add_if_found(job, "crtn.o", &command);
-    }
-    return run_for_output(job, command, ".so", &job->image, err);
 }
 
 offkit_status link_objects(struct job *job, object_list objects, offkit_error *err)

@@ -57,6 +57,15 @@ const struct symbol *resolver_find(const struct resolver *resolver, span name)
     return index == MAP_MISSING ? NULL : &resolver->symbols.items[index];
 }
 
+bool resolver_supply(struct resolver *resolver, span name)
+{
+    size_t index = map_get(&resolver->indices, name);
+    if (index == MAP_MISSING || !is_unresolved(&resolver->symbols.items[index]))
+        return false;
+    resolver->symbols.items[index].is_defined = true;
+    return true;
+}
+
 /* Valid until the next call. NULL when memory runs out. */
 static struct symbol *intern(struct resolver *resolver, span name)
 {

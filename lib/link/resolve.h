@@ -36,6 +36,9 @@ offkit_status resolver_finish(struct resolver *resolver, offkit_error *err);
 /* NULL if nothing that was added has the name. */
 const struct symbol *resolver_find(const struct resolver *resolver, span name);
 
+/* Counts a symbol as defined if it was unresolved, and says whether it was. */
+bool resolver_supply(struct resolver *resolver, span name);
+
 static inline bool is_unresolved(const struct symbol *symbol)
 {
     return symbol && symbol->needed_by && !symbol->is_defined && !symbol->is_common;

@@ -44,8 +44,8 @@ has "$(offkit inspect --kernels program)" 'debug_kind=1'
 exits 2 drive main.o libparts.a -ftime-report -o none
 has "$(cat err)" 'cannot honour -ftime-report'
 exits 2 drive main.o libparts.a -Xoffload-linker --no-such-flag -o none
-has "$(cat err)" 'ld.lld .*--no-such-flag .*-o '
-has "$(cat err)" '^offkit: .*ld.lld failed: .*no-such-flag'
+has "$(cat err)" '/ld.* --no-such-flag .*-o '
+has "$(cat err)" '^offkit: .*ld.* failed: .*no-such-flag'
 [ ! -e none ]
 
 # Link-time optimisation of both sides, whole and thin.

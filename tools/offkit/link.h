@@ -40,7 +40,7 @@ const char *take_triple(const char **value);
 struct wrapping {
     struct words host_words; /* for the host's linker */
     size_t object_position;  /* where among them the wrapped images go */
-    const char *output;
+    const char *linker, *output;
     bool fatbin_only;
 };
 

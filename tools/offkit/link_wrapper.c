@@ -111,7 +111,7 @@ static int run_host_linker(const struct wrapping *wrapping, const char *object)
     static struct words command;
     pid_t linker;
     int status;
-    words_push(&command, request.options.cpu_linker);
+    words_push(&command, wrapping->linker);
     for (size_t i = 0; i <= wrapping->host_words.count; i++) {
         if (object && i == wrapping->object_position)
             words_push(&command, object);
@@ -140,7 +140,7 @@ int run_wrapper(struct words words)
         write_fatbin(&wrapping);
         return EXIT_YES;
     }
-    if (!request.options.cpu_linker)
+    if (!wrapping.linker)
         die(WRAPPER_NAME " is run by clang or flang, which give it --linker-path");
     int status = run_host_linker(&wrapping, link_device_code());
     if (status)

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define SYSTEM_LINKER "/usr/bin/ld"
+
 /* An option of the device's compiler or linker whose value is still to come. */
 static const char *awaiting;
 static bool saves_temps, device_whole_archive;
@@ -117,6 +119,8 @@ static void read_device_compiler_word(const char *word)
         request.options.no_default_libraries = true;
     else if ((rest = after(word, "--cuda-path=")))
         request.options.cuda_path = rest;
+    else if ((rest = after(word, "-fuse-ld=")))
+        request.options.cpu_linker = strchr(rest, '/') ? rest : join("ld.", rest);
     else if ((rest = after(word, "--rocm-path=")))
         request.options.rocm_path = rest;
     else if ((rest = after(word, "-Rpass")))
@@ -189,7 +193,7 @@ static bool read_wrapper_option(const char *word, struct wrapping *wrapping)
     offkit_error err;
     const char *rest;
     if ((rest = after(word, "--linker-path=")))
-        options->cpu_linker = rest;
+        wrapping->linker = rest;
     else if ((rest = after(word, "--host-triple=")))
         options->host = rest;
     else if ((rest = after(word, "--cuda-path=")))
@@ -219,13 +223,31 @@ static bool read_wrapper_option(const char *word, struct wrapping *wrapping)
     return true;
 }
 
+/* The stock wrapper links a CPU's code with the system's linker, whichever the host has. Of those,
+ * gold is done soonest, but arguments for the device's linker may not be meant for it. */
+static const char *choose_cpu_linker(const char *host_linker)
+{
+    const offkit_link_options *options = &request.options;
+    bool has_arguments = false;
+    for (size_t i = 0; i < options->argument_count; i++)
+        has_arguments |= request.arguments[i].tool == OFFKIT_TOOL_LINKER;
+    if (options->sysroot ||
+        (options->host && strncmp(options->host, NATIVE_TRIPLE, strcspn(NATIVE_TRIPLE, "-") + 1) != 0))
+        return host_linker;
+    if (!has_arguments && access(SYSTEM_LINKER ".gold", X_OK) == 0)
+        return SYSTEM_LINKER ".gold";
+    return access(SYSTEM_LINKER, X_OK) == 0 ? SYSTEM_LINKER : host_linker;
+}
+
 static void finish_options(const struct wrapping *wrapping)
 {
     offkit_link_options *options = &request.options;
-    const char *linker = options->cpu_linker ? path_base(options->cpu_linker) : "";
+    const char *linker = wrapping->linker ? path_base(wrapping->linker) : "";
     if (awaiting)
         die("%s needs a value, for the device's link", awaiting);
     options->looks_back = strstr(linker, "lld") || strstr(linker, "mold");
+    if (!options->cpu_linker)
+        options->cpu_linker = choose_cpu_linker(wrapping->linker);
     options->openmp_stays_plain = true;
     options->save_temps = saves_temps ? path_base(wrapping->output) : NULL;
     options->compression.level = options->compression.codec ? options->compression.level : 0;

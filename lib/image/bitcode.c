@@ -8,8 +8,7 @@
  *
  * Two later blocks each hold one blob: the names, and a symbol table of little-endian words that
  * is meant for linkers. Kernels and sizes are not in that table, so listing takes the module. */
-#include "image/bitcode.h"
-
+#include "image/linkage.h"
 #include "image/reader.h"
 #include "module/llvm.h"
 #include "support/text.h"

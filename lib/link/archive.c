@@ -20,11 +20,6 @@ static void append_word(struct buffer *out, uint64_t value)
     buffer_append(out, word, WORD);
 }
 
-static bool is_indexed(const struct linkage *symbol)
-{
-    return symbol->binding == BINDING_DEFINED || symbol->binding == BINDING_COMMON;
-}
-
 /* `offset` is where the members would begin if the index were empty. */
 static offkit_status make_index(struct job *job, uint64_t offset, span *index, offkit_error *err)
 {
@@ -33,7 +28,7 @@ static offkit_status make_index(struct job *job, uint64_t offset, span *index, o
     uint64_t count = 0;
     FOR_EACH (unit, job->resolver.taken) {
         FOR_EACH (symbol, (*unit)->symbols) {
-            if (!is_indexed(symbol))
+            if (!is_definition(symbol))
                 continue;
             buffer_append(&names, symbol->name.data, symbol->name.size);
             buffer_fill(&names, 0, 1);
@@ -44,7 +39,7 @@ static offkit_status make_index(struct job *job, uint64_t offset, span *index, o
     offset += align_up(WORD * (count + 1) + names.size, 2);
     FOR_EACH (unit, job->resolver.taken) {
         FOR_EACH (symbol, (*unit)->symbols) {
-            if (is_indexed(symbol))
+            if (is_definition(symbol))
                 append_word(&words, offset);
         }
         offset += HEADER_SIZE + align_up(candidate_of(*unit)->bytes.size, 2);

@@ -12,20 +12,11 @@
 #include "base/rope.h"
 #include "host/file.h"
 #include "link/resolve.h"
-#include "target/target.h"
+#include "target/merge.h"
 
 #include <offkit/link.h>
 
 typedef VEC(const char *) string_list;
-
-enum device { DEVICE_CPU, DEVICE_NVPTX, DEVICE_AMDGPU, DEVICE_OTHER };
-
-/* What code is compiled or linked for. */
-struct link_target {
-    enum device device;
-    const char *triple;
-    const char *arch; /* NULL if it suits any */
-};
 
 /* An image that awaits linking. */
 struct code {
@@ -110,14 +101,11 @@ offkit_status add_script(struct link *link, offkit_link_input script, span text,
                          offkit_error *err);
 /* parts.c: opens the parts from number `first` on. */
 offkit_status open_parts(struct link *link, size_t first, offkit_error *err);
-enum device device_of(const char *triple);
 bool awaits_link(const struct elf_section *section);
 
 /* select.c */
 offkit_status take_host_parts(struct link *link, offkit_error *err);
 offkit_status choose_targets(struct link *link, offkit_error *err);
-/* Whether code for `code` can be part of an image for `image`. */
-bool target_accepts(const struct link_target *image, const struct link_target *code);
 
 /* device.c */
 /* Offers the job each part that it has not seen yet. */

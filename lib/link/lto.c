@@ -20,11 +20,8 @@ static offkit_status add_inputs(struct job *job, struct llvm_job *work, offkit_e
             NEED(PUSH(&job->arena, &work->inputs, (struct llvm_input){(*unit)->place, bytes}));
             continue;
         }
-        FOR_EACH (symbol, (*unit)->symbols) {
-            size_t *mark = map_at(&job->arena, &work->native_names, symbol->name);
-            NEED(mark);
-            *mark = 0;
-        }
+        FOR_EACH (symbol, (*unit)->symbols)
+            NEED(PUSH(&job->arena, &work->native_names, symbol->name));
     }
     return OFFKIT_OK;
 }

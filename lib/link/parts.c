@@ -10,15 +10,6 @@
 #include "image/reader.h"
 #include "support/text.h"
 
-enum device device_of(const char *triple)
-{
-    if (starts_with(triple, "nvptx"))
-        return DEVICE_NVPTX;
-    if (starts_with(triple, "amdgcn"))
-        return DEVICE_AMDGPU;
-    return starts_with(triple, "spir") ? DEVICE_OTHER : DEVICE_CPU;
-}
-
 /* A wrapper's images are in a section of the same name, but one that is loaded. */
 bool awaits_link(const struct elf_section *section)
 {
@@ -99,15 +90,12 @@ static offkit_status add_code(struct link *link, struct part *part, const offkit
     bool is_bare = image->container->format == OFFKIT_FORMAT_NONE;
     const char *triple = image->triple ? image->triple : origin->triple;
     const char *arch = is_bare && origin->arch ? origin->arch : image->arch;
-    struct target gpu;
     if (!triple)
         return invalid(err, "%s: does not say which target it is for", part->host.place);
     if (origin->triple && triple_contradicts(origin->triple, triple))
         return OFFKIT_OK;
-    if (target_parse(arch, &gpu))
-        NEED(arch = arena_string(&link->arena, span_of_string(target_name(&gpu).name)));
-    struct code code = {image, {device_of(triple), triple}, image->runtime};
-    code.target.arch = same_text(arch, "") || same_text(arch, "generic") ? NULL : arch;
+    struct code code = {image, .runtime = image->runtime};
+    TRY(link_target_of(&link->arena, triple, arch, &code.target, err));
     if (is_bare && origin->runtime)
         code.runtime = origin->runtime;
     else

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "image/bitcode.h"
+#include "image/linkage.h"
 
 /* Something that is taken whole or not at all. */
 struct unit {
@@ -43,7 +43,3 @@ static inline bool is_unresolved(const struct symbol *symbol)
 {
     return symbol && symbol->needed_by && !symbol->is_defined && !symbol->is_common;
 }
-
-/* Appends the global symbols of an ELF file, bitcode or PTX. */
-offkit_status read_linkage(struct arena *arena, span bytes, linkage_list *symbols,
-                           offkit_error *err);

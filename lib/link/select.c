@@ -7,10 +7,6 @@
 
 #include "support/text.h"
 
-enum { MOST_TARGETS = 1024 };
-
-typedef VEC(struct link_target) target_list;
-
 static offkit_status resolve_host(struct link *link, offkit_error *err)
 {
     struct resolver resolver = {&link->arena, link->options.looks_back};
@@ -46,48 +42,6 @@ offkit_status take_host_parts(struct link *link, offkit_error *err)
     return has_choice ? resolve_host(link, err) : OFFKIT_OK;
 }
 
-/* The least demanding target that accepts the code of both. False if there is none. */
-static bool merge_targets(const struct link_target *a, const struct link_target *b, offkit_gpu *gpu,
-                          const char **arch)
-{
-    struct target first, second;
-    *arch = a->arch ? a->arch : b->arch;
-    if (triple_contradicts(a->triple, b->triple))
-        return false;
-    if (!a->arch || !b->arch || same_text(a->arch, b->arch))
-        return true;
-    if (a->device != DEVICE_AMDGPU || !target_parse(a->arch, &first) ||
-        !target_parse(b->arch, &second) || !target_overlaps(&first, &second))
-        return false;
-    first.xnack = MAX_OF(first.xnack, second.xnack);
-    first.sramecc = MAX_OF(first.sramecc, second.sramecc);
-    *gpu = target_name(&first);
-    *arch = gpu->name;
-    return true;
-}
-
-bool target_accepts(const struct link_target *image, const struct link_target *code)
-{
-    offkit_gpu gpu;
-    const char *arch;
-    return merge_targets(image, code, &gpu, &arch) && same_text(arch, image->arch);
-}
-
-static offkit_status add_target(struct link *link, target_list *targets, struct link_target target,
-                                offkit_error *err)
-{
-    FOR_EACH (known, *targets) {
-        if (same_text(known->arch, target.arch) &&
-            !triple_contradicts(known->triple, target.triple))
-            return OFFKIT_OK;
-    }
-    if (targets->count == MOST_TARGETS)
-        return failure(err, OFFKIT_LIMIT, "more than %d targets", MOST_TARGETS);
-    NEED(!target.arch || (target.arch = arena_string(&link->arena, span_of_string(target.arch))));
-    NEED(PUSH(&link->arena, targets, target));
-    return OFFKIT_OK;
-}
-
 /* A GPU that the caller names, on the triple of code that would suit it. */
 static offkit_status add_named_targets(struct link *link, target_list *targets, offkit_error *err)
 {
@@ -100,40 +54,22 @@ static offkit_status add_named_targets(struct link *link, target_list *targets, 
         for (size_t i = 0, count = targets->count; i < count; i++) {
             struct link_target named = {device, targets->items[i].triple, spelled.name};
             if (targets->items[i].device == device && target_accepts(&named, &targets->items[i]))
-                TRY(add_target(link, targets, named, err));
+                TRY(targets_add(&link->arena, targets, named, err));
         }
     }
     return OFFKIT_OK;
 }
 
-/* Code for gfx90a:xnack+ and code for gfx90a:sramecc+ make one image, which demands both. */
 static offkit_status gather_targets(struct link *link, target_list *targets, offkit_error *err)
 {
     FOR_EACH (part, link->parts) {
         FOR_EACH (code, (*part)->codes) {
             if ((*part)->host.taken)
-                TRY(add_target(link, targets, code->target, err));
+                TRY(targets_add(&link->arena, targets, code->target, err));
         }
     }
     TRY(add_named_targets(link, targets, err));
-    for (size_t i = 0; i < targets->count; i++) {
-        for (size_t j = 0; j < i; j++) {
-            struct link_target merged = targets->items[i];
-            offkit_gpu gpu;
-            if (merge_targets(&targets->items[i], &targets->items[j], &gpu, &merged.arch))
-                TRY(add_target(link, targets, merged, err));
-        }
-    }
-    return OFFKIT_OK;
-}
-
-static bool is_superseded(const target_list *targets, const struct link_target *target)
-{
-    FOR_EACH (other, *targets) {
-        if (other != target && target_accepts(other, target))
-            return true;
-    }
-    return false;
+    return targets_merge(&link->arena, targets, err);
 }
 
 static bool has_name(const struct link_target *target, const char *name)
@@ -192,7 +128,7 @@ static offkit_status add_job(struct link *link, const struct link_target *target
     *job = (struct job){.link = link,
                         .index = link->jobs.count - 1,
                         .target = *target,
-                        .name = target->arch ? target->arch : target->triple,
+                        .name = link_target_name(target),
                         .is_inferred = is_inferred,
                         .runtimes = runtimes_of(link, target, false),
                         .resolver = {&job->arena, link->options.looks_back}};
@@ -219,7 +155,7 @@ static offkit_status refuse_name(const target_list *targets, const char *name, o
     CLEANUP(buffer_free) struct buffer known = {0};
     FOR_EACH (target, *targets)
         buffer_printf(&known, "%s %s", known.size ? "," : "; there is code for",
-                      target->arch ? target->arch : target->triple);
+                      link_target_name(target));
     return invalid(err, "there is no device code for %s%s", name, buffer_string(&known));
 }
 
@@ -227,10 +163,8 @@ offkit_status choose_targets(struct link *link, offkit_error *err)
 {
     target_list targets = {0};
     TRY(gather_targets(link, &targets, err));
-    FOR_EACH (target, targets) {
-        if (!is_superseded(&targets, target))
-            TRY(consider(link, target, err));
-    }
+    FOR_EACH (target, targets)
+        TRY(consider(link, target, err));
     FOR_EACH (name, link->options.targets) {
         bool is_found = !targets.count;
         FOR_EACH (job, link->jobs)

@@ -108,17 +108,18 @@ static offkit_status internalize(struct session *session, const struct llvm_job 
                                  LLVMModuleRef module, offkit_error *err)
 {
     value_list globals = {0};
-    struct map kernels = {0};
+    struct map kept = {0};
     TRY(list_globals(&session->arena, module, &globals, err));
-    TRY(find_kernels(&session->arena, module, &kernels, err));
+    TRY(find_kernels(&session->arena, module, &kept, err));
+    FOR_EACH (name, job->native_names)
+        NEED(add_name(&session->arena, &kept, *name));
     FOR_EACH (global, globals) {
         span name = name_of(*global);
         bool is_hidden = LLVMGetVisibility(*global) == LLVMHiddenVisibility ||
                          (job->is_gpu && LLVMIsAFunction(*global)) ||
                          span_equal(name, SPAN_LITERAL(FORTRAN_MAIN));
         if (is_hidden && is_defined(*global) && !is_local(*global) &&
-            map_get(&kernels, name) == MAP_MISSING &&
-            map_get(&job->native_names, name) == MAP_MISSING)
+            map_get(&kept, name) == MAP_MISSING)
             make_local(*global);
     }
     return OFFKIT_OK;

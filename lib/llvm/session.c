@@ -157,9 +157,8 @@ offkit_status list_globals(struct arena *arena, LLVMModuleRef module, value_list
     return OFFKIT_OK;
 }
 
-static bool add_name(struct arena *arena, struct map *names, LLVMValueRef value)
+bool add_name(struct arena *arena, struct map *names, span name)
 {
-    span name = name_of(value);
     const char *copy = arena_string(arena, name);
     size_t *slot = copy ? map_at(arena, names, span_of(copy, name.size)) : NULL;
     if (slot)
@@ -187,7 +186,7 @@ offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map
         if (convention == LLVMAMDGPUKERNELCallConv || convention == LLVMPTXKernelCallConv ||
             convention == LLVMSPIRKERNELCallConv ||
             (!is_local(f) && span_starts_with(name_of(f), SPAN_LITERAL(REGION_PREFIX))))
-            NEED(add_name(arena, kernels, f));
+            NEED(add_name(arena, kernels, name_of(f)));
     }
     unsigned count = LLVMGetNamedMetadataNumOperands(module, "nvvm.annotations");
     LLVMValueRef *nodes = NEW(arena, LLVMValueRef, count + 1);
@@ -195,7 +194,7 @@ offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map
     LLVMGetNamedMetadataOperands(module, "nvvm.annotations", nodes);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef kernel = annotated_kernel(nodes[i]);
-        NEED(!kernel || add_name(arena, kernels, kernel));
+        NEED(!kernel || add_name(arena, kernels, name_of(kernel)));
     }
     return OFFKIT_OK;
 }

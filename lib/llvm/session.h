@@ -1,6 +1,7 @@
 /* What the module's tasks share. A session lasts as long as its child process. */
 #pragma once
 
+#include "base/map.h"
 #include "module/llvm.h"
 
 #include <llvm-c/Core.h>
@@ -38,6 +39,8 @@ offkit_status list_globals(struct arena *arena, LLVMModuleRef module, value_list
 /* Adds the names of the module's kernels. */
 offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map *kernels,
                            offkit_error *err);
+/* Adds a copy; false when memory runs out. */
+bool add_name(struct arena *arena, struct map *names, span name);
 span name_of(LLVMValueRef value);
 bool is_defined(LLVMValueRef global);
 bool is_local(LLVMValueRef global);

@@ -2,7 +2,6 @@
  * of these is a task for a child process, and frees nothing. */
 #pragma once
 
-#include "base/map.h"
 #include "module/child.h"
 
 #include <offkit/symbols.h>
@@ -41,7 +40,7 @@ struct llvm_job {
     VEC(struct llvm_constant) constants;
     const char *const *arguments; /* a command line for LLVM itself */
     size_t argument_count;
-    struct map native_names; /* the symbols that objects outside the job define or use */
+    VEC(span) native_names; /* the symbols that objects outside the job define or use */
     const char *triple, *cpu, *features, *passes;
     bool is_gpu;
     char optimization;

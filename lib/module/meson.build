@@ -5,8 +5,9 @@ library_dependencies += cc.find_library('dl', required: false)
 module_dir = get_option('prefix') / get_option('libdir') / 'offkit'
 from_bindir = ['realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir')]
 
-# In the build tree, each folder that holds a copy of the library has links to the modules.
-foreach folder : ['lib', 'tools/offkit', 'test/unit', 'test/fuzz']
+# In the build tree, the folders that hold a copy of the library have links to the modules. The
+# fuzzers do without, since they cannot see into a child.
+foreach folder : ['lib', 'tools/offkit', 'test/unit']
   at = meson.project_build_root() / folder
   run_command('mkdir', '-p', at, check: true)
   foreach name : ['llvm', 'mlir']

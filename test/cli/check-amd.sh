@@ -39,7 +39,7 @@ same "$(answers 2 '[.verdict, .reason]' kpack.o --gpu gfx90a)" '["unknown","the 
 has "$(cat err)" 'kpack archives'
 
 # Of the runtimes, only libomptarget compiles bitcode.
-echo 'void f(void) {}' >f.c
+echo 'int f;  void g(void) {}' >f.c
 clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -c f.c
 offkit pack --image=file=f.bc,triple=amdgcn-amd-amdhsa,arch=gfx90a,kind=openmp -o f.bin
 echo '.section .llvm.offloading,"a"; .incbin "f.bin"' | gcc -shared -nostdlib -x assembler - -o jit.so

@@ -1,4 +1,4 @@
-/* What a linker needs to know of bitcode, read without LLVM. */
+/* What a linker needs to know of an object: the names that it defines and needs. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,7 +18,17 @@ struct linkage {
 
 typedef VEC(struct linkage) linkage_list;
 
-/* Appends the global symbols, from the table that LLVM writes for linkers. OFFKIT_NO_MATCH if there
+static inline bool is_definition(const struct linkage *symbol)
+{
+    return symbol->binding == BINDING_DEFINED || symbol->binding == BINDING_COMMON;
+}
+
+/* Appends the global symbols of an ELF file, bitcode or PTX. Of a shared library, only
+ * those that it needs. */
+offkit_status read_linkage(struct arena *arena, span bytes, linkage_list *symbols,
+                           offkit_error *err);
+
+/* Likewise, without LLVM, from the table that bitcode has for linkers. OFFKIT_NO_MATCH if there
  * is no such table. */
 offkit_status bitcode_linkage(struct arena *arena, span bytes, linkage_list *symbols,
                               offkit_error *err);

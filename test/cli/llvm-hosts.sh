@@ -1,0 +1,32 @@
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+# shellcheck source=test/inputs/link.sh
+. "$INPUTS/link.sh"
+
+# Host bitcode and Windows files are searched, and bitcode images list their symbols.
+need_module
+need lld-link
+part main -flto -foffload-lto
+same "$(images '.kind + " " + .section' main.o)" 'bitcode .llvm.offloading'
+has "$(symbols_of main.o)" 'kernel __omp_offloading_.*_main_l'
+has "$(offkit inspect --entries main.o)" 'openmp +kernel .* main'
+
+hip_compile lto.o kernels.hip --offload-arch=gfx90a,gfx1100 -flto
+hip_compile plain.o kernels.hip --offload-arch=gfx90a,gfx1100
+same "$(images .arch lto.o)" 'gfx1100 gfx90a'
+offkit diff plain.o lto.o
+
+for language in cuda hip; do
+    rdc rdc.o $language main --offload-new-driver -foffload-lto
+    same "$(images '.kernels[].demangled' rdc.o --kernels)" 'apply void fill<int>(int*)'
+    same "$(images '.variables[] | select(.name == "table") | .space, .size' rdc.o --kernels)" 'constant 16'
+done
+
+need clang++
+clang++ --target=x86_64-pc-windows-msvc -x hip -nogpulib -nogpuinc -O2 --offload-arch=gfx90a \
+    -c "$INPUTS/kernels.hip" -o windows.obj
+lld-link /dll /noentry /force:unresolved /opt:noref windows.obj /out:windows.dll 2>/dev/null
+same "$(images '.arch + .section' windows.obj windows.dll)" 'gfx90a.hip_fatbin gfx90a.hip_fat'
+offkit diff windows.obj windows.dll
+head -c 2000 windows.dll >cut.dll
+refuses 'cut.dll: truncated: section' offkit unpack cut.dll -o none

@@ -43,7 +43,8 @@ static bool lacks_any(const struct resolver *resolver)
     return false;
 }
 
-static offkit_status enter_objects(struct resolver *resolver, object_list objects, offkit_error *err)
+static offkit_status enter_objects(struct resolver *resolver, object_list objects,
+                                   offkit_error *err)
 {
     FOR_EACH (object, objects) {
         struct unit *unit = NEW(resolver->arena, struct unit, 1);

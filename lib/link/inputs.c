@@ -146,7 +146,8 @@ static offkit_status add_file(struct link *link, const offkit_link_input *input,
         return add_script(link, *input, bytes, depth, err);
     struct host_library library = {.sample = bytes, .first_part = link->parts.count};
     TRY(add_part(link, input, NULL, bytes, err));
-    bool is_shared = image_kind(bytes) == OFFKIT_KIND_ELF && !image_identify(bytes, &identity, NULL) && identity.linked;
+    bool is_shared = image_kind(bytes) == OFFKIT_KIND_ELF &&
+                     !image_identify(bytes, &identity, NULL) && identity.linked;
     return is_shared ? add_library(link, input, library, err) : OFFKIT_OK;
 }
 

@@ -136,9 +136,9 @@ static offkit_status label_image(struct link *link, const struct job *job, offki
     const char *arch = job->target.arch;
     offkit_open_options options = {sizeof options, job->name, 1};
     offkit_file *file;
-    NEED(options.label =
-             arena_printf(&link->arena, "triple=%s,kind=%s%s%s", job->target.triple,
-                          offkit_runtime_name(runtime), arch ? ",arch=" : "", arch ? arch : ""));
+    NEED(options.label = arena_printf(&link->arena, "triple=%s,kind=%s%s%s%s", job->target.triple,
+                                      offkit_runtime_name(runtime), arch ? ",arch=" : "",
+                                      arch ? arch : "", makes_bitcode(job) ? ",linked=jit" : ""));
     TRY(offkit_open_memory(job->image, &options, &file, err));
     NEED(arena_defer(&link->arena, close_file, file));
     *image = file->images.items[0];

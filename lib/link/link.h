@@ -132,9 +132,11 @@ struct object_file {
 typedef VEC(struct object_file) object_list;
 offkit_status link_objects(struct job *job, object_list objects, offkit_error *err);
 /* Writes the objects to files, and adds their paths. */
-offkit_status add_objects(struct job *job, object_list objects, string_list *command, offkit_error *err);
+offkit_status add_objects(struct job *job, object_list objects, string_list *command,
+                          offkit_error *err);
 /* Runs the command with -o and a new path, and reads that file. */
-offkit_status run_for_output(struct job *job, string_list command, const char *extension, span *result, offkit_error *err);
+offkit_status run_for_output(struct job *job, string_list command, const char *extension,
+                             span *result, offkit_error *err);
 /* cpu.c */
 offkit_status link_cpu(struct job *job, object_list objects, offkit_error *err);
 

@@ -31,7 +31,7 @@ static offkit_status write_object(struct job *job, const struct object_file *obj
 }
 
 offkit_status add_objects(struct job *job, object_list objects, string_list *command,
-                                 offkit_error *err)
+                          offkit_error *err)
 {
     FOR_EACH (object, objects) {
         const char *path;
@@ -42,7 +42,7 @@ offkit_status add_objects(struct job *job, object_list objects, string_list *com
 }
 
 offkit_status run_for_output(struct job *job, string_list command, const char *extension,
-                                    span *result, offkit_error *err)
+                             span *result, offkit_error *err)
 {
     const char *path = scratch_path(job, "out", extension);
     const struct input *output;

@@ -146,9 +146,10 @@ static offkit_status optimize(struct session *session, const struct llvm_job *jo
 {
     unsigned ptx = ptx_version(module);
     const char *features = ptx ? arena_printf(&session->arena, "+ptx%u", ptx) : job->features;
+    /* Nothing is dropped beforehand, as the OpenMP pass adds calls into its runtime. */
     const char *passes =
-        job->passes ? arena_printf(&session->arena, "globaldce,%s", job->passes)
-                    : arena_printf(&session->arena, "globaldce,lto<O%c>", job->optimization);
+        job->passes ? arena_printf(&session->arena, "%s,globaldce", job->passes)
+                    : arena_printf(&session->arena, "lto<O%c>,globaldce", job->optimization);
     NEED(features && passes);
     TRY(session_target(session, job->triple, job->cpu, features, job->optimization, err));
     define_abi_version(module);

@@ -52,7 +52,7 @@ bool target_accepts(const struct link_target *image, const struct link_target *c
 }
 
 offkit_status targets_add(struct arena *arena, target_list *targets, struct link_target target,
-                                offkit_error *err)
+                          offkit_error *err)
 {
     FOR_EACH (known, *targets) {
         if (same_text(known->arch, target.arch) &&

@@ -36,5 +36,5 @@ refuses "gfx90a: undefined device symbols '__kmpc_.*OpenMP device runtime with -
     offkit link --no-default-libraries main.o libparts.a -o none.o
 refuses 'from 0 to 1' offkit link main.o --rtl-flags assume_no_thread_state=2 -o none.o
 
-offkit link --jit --emit images main.o libparts.a "-L$DEVICE_RTL" -o images
-same "$(images .kind images)" 'bitcode bitcode'
+"${link[@]}" "$OURS" "-L$DEVICE_RTL" -Wl,--embed-bitcode -o jit
+same "$(images .kind jit)" 'bitcode bitcode'

@@ -43,3 +43,11 @@ library "${gpus[@]}"
 part main "${gpus[@]}"
 offkit link main.o libparts.a "-L$DEVICE_RTL" -o device.o
 same "$(symbols_of device.o | grep -c ' kernel .*_main_')" 2
+
+# With the same LLVM, the machine code is that of the stock wrapper.
+need "$(llvm_prefix 19)/bin/ld.lld"
+link=("$CLANG_19" -O2 --offload-link -fuse-ld=lld main.o sum.o scale.o offset.o
+    "$DEVICE_RTL/libomptarget.devicertl.a" "-Wl,--unresolved-symbols=ignore-all")
+"${link[@]}" -o stock
+"${link[@]}" "$OURS" -o ours
+offkit diff stock ours

@@ -1,7 +1,7 @@
 /* Any bytes as the input of a link that needs no other program, and as a Windows host. */
+#include "link/link.h"
 #include "host/coff.h"
 #include "image/linkage.h"
-#include "link/link.h"
 
 #include <stdlib.h>
 

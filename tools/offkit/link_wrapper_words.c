@@ -231,8 +231,8 @@ static const char *choose_cpu_linker(const char *host_linker)
     bool has_arguments = false;
     for (size_t i = 0; i < options->argument_count; i++)
         has_arguments |= request.arguments[i].tool == OFFKIT_TOOL_LINKER;
-    if (options->sysroot ||
-        (options->host && strncmp(options->host, NATIVE_TRIPLE, strcspn(NATIVE_TRIPLE, "-") + 1) != 0))
+    if (options->sysroot || (options->host && strncmp(options->host, NATIVE_TRIPLE,
+                                                      strcspn(NATIVE_TRIPLE, "-") + 1) != 0))
         return host_linker;
     if (!has_arguments && access(SYSTEM_LINKER ".gold", X_OK) == 0)
         return SYSTEM_LINKER ".gold";

@@ -136,8 +136,11 @@ void print_symbols(struct buffer *out, const offkit_symbols *symbols, const char
     print_variables(out, symbols);
     print_rtl_flags(out, symbols);
     if (out->size == before)
-        buffer_puts(out, symbols->known ? "    no kernels or variables\n"
-                                        : "    offkit cannot see inside this kind of image (for bitcode, build it with llvm-N-dev)\n");
+        buffer_puts(
+            out,
+            symbols->known
+                ? "    no kernels or variables\n"
+                : "    offkit cannot see inside this kind of image (for bitcode, build it with llvm-N-dev)\n");
 }
 
 static void print_figure(struct json *json, const char *key, int64_t figure)

@@ -75,6 +75,7 @@ install_for_tests() {
     install_conda cuda-tools cuda-cuobjdump cuda-nvprune
     install_conda cuda-12 'cuda-cudart=12.*' 'cuda-cudart-static=12.*'
     install_conda hip-6 hip-runtime-amd=6.3.3
+    install_conda llvm-23 clang-23
     local extra
     for extra in "$ROOT"/test/packages-*.sh; do
         # shellcheck source=/dev/null

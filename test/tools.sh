@@ -39,6 +39,6 @@ use_llvm
 PATH=$BUILD/tools/offkit:$PATH:$VENDOR/cuda-tools/bin
 CUDA_HOME=${CUDA_HOME:-$(have nvcc && dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")" || true)}
 export ROOT BUILD PATH CUDA_HOME
-export CUDA_LIB=$CUDA_HOME/lib64 CUDA_12_LIB=$VENDOR/cuda-12/lib HIP_6=$VENDOR/hip-6
+export CUDA_LIB=$CUDA_HOME/lib64 CUDA_12_LIB=$VENDOR/cuda-12/lib HIP_6=$VENDOR/hip-6 LLVM_23=$VENDOR/llvm-23
 SYSTEM_LIB=/usr/lib/$(uname -m)-linux-gnu
 export SYSTEM_LIB

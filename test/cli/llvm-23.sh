@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# --llvm 23 gives the container of LLVM 23's writer, and the launch and kernel of clang 23.
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+clang=$LLVM_23/bin/clang-23
+need "$clang" "$(llvm_prefix 22)/include/llvm/Object/OffloadBinary.h"
+
+cached write c++ -std=c++17 -DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING "-I$(llvm_prefix 22)/include" \
+    "$INPUTS/llvm-23-write.cpp" "$LLVM_23/lib/libLLVM-23.so" "-Wl,-rpath,$LLVM_23/lib"
+./write >theirs
+printf first >first.o
+printf second >second.o
+offkit pack --llvm 23 --image=file=first.o,triple=sa,arch=,kind=openmp \
+    --image=file=second.o,triple=amdgcn-amd-amdhsa,arch=gfx90a,kind=hip -o ours
+cmp theirs ours
+
+cat >region.c <<'END'
+#include <stdio.h>
+int main(void)
+{
+    int x[4] = {0}, n = 9;
+#pragma omp target map(always, tofrom : x) firstprivate(n)
+    x[1] = n;
+    printf(" x=%d\n", x[1]);
+}
+END
+cat >kernel.c <<'END'
+#include <offkit/launch.h>
+OFFKIT_KERNEL(store, (int *, x), (int, n)) { x[1] = n; }
+END
+cat >main.c <<'END'
+#include "k.h"
+#include <offkit/launch.h>
+#include <stdio.h>
+int main(void)
+{
+    int x[4] = {0}, n = 9;
+    offkit_launch(k_store, 1, 0, OFFKIT_INOUT(x, sizeof x), OFFKIT_VALUE(n));
+    printf(" x=%d\n", x[1]);
+}
+END
+compile=("$clang" -fopenmp "-fopenmp-targets=$OPENMP_TARGET" -O1 -fPIC -c region.c -isystem /usr/include -isystem "/usr/include/$(uname -m)-linux-gnu"
+    -isystem "$(gcc -print-file-name=include)")
+"${compile[@]}" --offload-host-only -o clang-host.o
+"${compile[@]}" --offload-device-only -o clang-device.o
+cc -shared clang-device.o -o clang.so
+cpu_image ours.so kernel.c -DOFFKIT_LLVM=23
+offkit wrap ours.so --llvm 23 -o k.o --header k.h
+same "$(section k.o .llvm.offloading | od -An -j4 -N4 -tu4 | xargs)" 2
+cc "-I$ROOT/include" clang-host.o "$INPUTS/llvm-23-runtime.c" -o clang-program
+cc "-I$ROOT/include" -I. main.c k.o "$INPUTS/llvm-23-runtime.c" -o our-program
+
+region=$(images '.kernels[0].name' --kernels clang.so)
+expected=$(IMAGE=./clang.so KERNEL=$region ./clang-program)
+has "$expected" 'version=5 0x27:16 0x120:4 0x120:0 x=9$'
+same "$(IMAGE=./ours.so KERNEL=store ./clang-program)" "$expected"
+same "$(IMAGE=./clang.so KERNEL=$region ./our-program | cut -d' ' -f4-)" "$(cut -d' ' -f4- <<<"$expected")"
+
+# Its entries are those of 22.
+same "$(offkit inspect --entries --json clang-host.o | jq -r '.files[0].entries[] | "\(.layout) \(.section) \(.name)"')" \
+    "1 llvm_offload_entries $region"

@@ -78,7 +78,7 @@ typedef enum offkit_finding_kind {
     OFFKIT_FINDING_CORRUPT,   /**< an image does not unpack, or cannot be parsed */
     OFFKIT_FINDING_LABEL,     /**< an image is not what its container says */
     OFFKIT_FINDING_HASH,      /**< a compressed bundle's hash is not that of its contents */
-    OFFKIT_FINDING_UNDEFINED, /**< a loadable image needs a symbol that it lacks */
+    OFFKIT_FINDING_UNDEFINED, /**< a loadable image or a library lacks a symbol */
     OFFKIT_FINDING_UNLINKED,  /**< a registered image still needs a device link */
     OFFKIT_FINDING_ENTRY,     /**< an entry's symbol is missing, or is of another kind */
     OFFKIT_FINDING_SIZE,      /**< an entry and its variable differ in size */
@@ -119,6 +119,8 @@ typedef struct offkit_check_options {
     /** Only these images count. If it leaves any out, entries and wrappers are not checked. */
     const offkit_selector *selector;
     unsigned jobs; /**< threads; 0 for every core */
+    /** What a static library's device code may leave undefined; see offkit_name_matches(). */
+    offkit_names allowed;
 } offkit_check_options;
 
 /** Succeeds whatever the answer is. For GPUs, it decompresses nothing if every container

@@ -167,5 +167,9 @@ offkit_status add_input(struct link *link, offkit_link_input input, unsigned dep
         NEED(file = input_of_memory(&link->arena, input.name, input.bytes));
     else
         TRY(input_open(&link->arena, input.name, &file, err));
+    if (file->on_disk && file->status.st_ino == link->output.st_ino &&
+        file->status.st_dev == link->output.st_dev)
+        return invalid(err, "%s: is an input too, and would be lost; choose another output",
+                       input.name);
     return add_file(link, &input, file, depth, err);
 }

@@ -191,6 +191,8 @@ offkit_status offkit_link(offkit_link_inputs inputs, const offkit_link_options *
     CLEANUP(end_link) struct link link = {0};
     offkit_images images;
     TRY(read_link_options(&link, options, err));
+    if (output->path && stat(output->path, &link.output))
+        link.output = (struct stat){0};
     if (link.options.emit != OFFKIT_EMIT_OBJECT)
         return write_library(&link, inputs, output, err);
     TRY(link_images(&link, inputs, &images, err));

@@ -71,6 +71,7 @@ struct job {
 struct link {
     struct arena arena;
     offkit_link_options options;
+    struct stat output; /* the file that the result will replace, or zero */
     size_t positions;
     VEC(struct part *) parts;
     VEC(struct host_library) libraries;

@@ -43,6 +43,7 @@ refuses "$OPENMP_TARGET: undefined device symbol 'missing', needed by libparts.a
 refuses 'no device code for sm_70; there is code for' offkit link --target sm_70 main.o libparts.a -o none.o
 refuses 'cannot find -labsent' offkit link main.o -labsent -o none.o
 refuses 'is an input too' offkit link main.o libparts.a -o main.o
+refuses 'is an input too' offkit link main.o -L. -lparts -o libparts.a
 head -c 3000 libparts.a >cut.a
 refuses 'cut.a: ' offkit link main.o cut.a -o none.o
 echo 'INPUT(loop.so)' >loop.so

@@ -15,6 +15,7 @@ hip_compile lto.o kernels.hip --offload-arch=gfx90a,gfx1100 -flto
 hip_compile plain.o kernels.hip --offload-arch=gfx90a,gfx1100
 same "$(images .arch lto.o)" 'gfx1100 gfx90a'
 offkit diff plain.o lto.o
+has "$(offkit check --gpu gfx90a lto.o)" native
 
 for language in cuda hip; do
     rdc rdc.o $language main --offload-new-driver -foffload-lto

@@ -21,7 +21,8 @@ __constant__ float table[4] = {1, 2, 3, 4};
 
 extern "C" __global__ void apply(int *data)
 {
-    *data = math::scale(*data) + (int)table[*data];
+    extern __shared__ int dynamic[];
+    *data = math::scale(*data) + (int)table[*data] + dynamic[1];
 }
 template __global__ void fill<int>(int *);
 

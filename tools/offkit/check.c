@@ -1,14 +1,15 @@
 #include "check_print.h"
-#include "command.h"
+#include "link.h"
 
 #include "support/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static struct words gpu_lists;
+static struct words gpu_lists, allowed;
 static const char *driver;
 
 static const struct flag gpu_flags[] = {
@@ -16,6 +17,34 @@ static const struct flag gpu_flags[] = {
      "will it run on sm_90, 9.0, gfx90a:xnack- or native (this machine's)", add_word, &gpu_lists},
     {"driver", 0, "VERSION", "with this NVIDIA driver: 550.54, or its CUDA version, 12.4", set_text,
      (void *)&driver},
+    {0},
+};
+
+/* One name or glob on a line; a C++ name has blanks inside. */
+static void allow_from(const struct flag *flag, const char *path)
+{
+    static const char blanks[] = " \t\r\n", mark[] = "\xef\xbb\xbf";
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    for (size_t capacity = 0; file && getline(&line, &capacity, file) >= 0;) {
+        const char *name = starts_with(line, mark) ? line + strlen(mark) : line;
+        name += strspn(name, blanks);
+        size_t size = strcspn(name, "#");
+        while (size && strchr(blanks, name[size - 1]))
+            size--;
+        if (size)
+            words_push(flag->target, keep_text(name, size));
+    }
+    free(line);
+    if (!file || ferror(file))
+        die("%s: cannot read: %s", path, strerror(errno));
+    fclose(file);
+}
+
+static const struct flag library_flags[] = {
+    {"allow", 0, "GLOB", "a static library may leave this device symbol undefined", add_word,
+     &allowed},
+    {"allow-from", 0, "FILE", "likewise for each line of the file", allow_from, &allowed},
     {0},
 };
 
@@ -128,8 +157,13 @@ static enum exit_status run(struct words operands)
 {
     if (!operands.count)
         die_of_usage("no file is given");
-    offkit_check_options options = {sizeof options, parse_devices(), &settings.selector,
-                                    settings.jobs};
+    offkit_check_options options = {sizeof options,
+                                    parse_devices(),
+                                    &settings.selector,
+                                    settings.jobs,
+                                    {allowed.items, allowed.count}};
+    if (allowed.count && options.devices.count)
+        die_of_usage("--allow is for the check of wholeness, without --gpu");
     offkit_reports *reports;
     offkit_error err;
     check(offkit_check_paths(operands.items, operands.count, &options, &reports, &err), &err);
@@ -153,7 +187,8 @@ const struct command check_command = {
     "[OPTION...] FILE|FOLDER...",
     "offkit check --gpu native venv/lib/python3.12/site-packages\n"
     "offkit check --gpu sm_80,sm_90 --driver 535 libkernels.so\n"
-    "offkit check app",
-    {gpu_flags, json_flags, narrowing_flags},
+    "offkit check app\n"
+    "offkit check --allow '_Fortran*' libsolver.a",
+    {gpu_flags, library_flags, json_flags, narrowing_flags},
     run,
 };

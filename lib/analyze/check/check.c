@@ -80,6 +80,7 @@ static offkit_status examine(struct check *check, const offkit_check_options *op
     TRY(offkit_select(all, &selector, &selected, err));
     NEED(arena_defer(&check->scratch, free, (void *)selected.items));
     check->kernel_glob = selector.kernel;
+    check->allowed = options->allowed;
     check->is_narrowed = selected.count < all.count;
     check->report->images = selected.count;
     TRY(gather_units(check, selected, err));

@@ -24,6 +24,7 @@ struct check {
     const offkit_file *file;
     unsigned jobs;
     const char *kernel_glob;
+    offkit_names allowed;
     bool is_narrowed; /* the selector has left images out */
 
     VEC(struct unit) units;

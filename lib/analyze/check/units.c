@@ -14,7 +14,8 @@ const char *image_target(const offkit_image *image)
 container_run take_containers(container_run *rest, const struct member *member)
 {
     container_run own = {rest->items, 0};
-    while (own.count < rest->count && rest->items[own.count]->api.member == member->name)
+    while (own.count < rest->count && rest->items[own.count]->api.member == member->name &&
+           rest->items[own.count]->input == member->input)
         own.count++;
     if (own.count)
         *rest = (container_run){rest->items + own.count, rest->count - own.count};

@@ -316,6 +316,7 @@ offkit_status check_wholeness(struct check *check, offkit_error *err)
     TRY(check_images(&inspection, err));
     if (has_all)
         TRY(check_hosts(&inspection, err));
+    TRY(check_library(check, err));
     check->report->findings = check->findings.items;
     check->report->finding_count = check->findings.count;
     return OFFKIT_OK;

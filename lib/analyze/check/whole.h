@@ -39,6 +39,8 @@ const char *spell_symbol(struct arena *arena, const char *name);
 /* Adds the kernels that a host without a table is sure to register. */
 offkit_status entries_from_stubs(struct arena *arena, const struct member *member,
                                  entry_list *entries, offkit_error *err);
+/* Adds a finding for each symbol that an archive's unlinked device code needs and lacks. */
+offkit_status check_library(struct check *check, offkit_error *err);
 offkit_status gather_entries(struct check *check, struct wanted *wanted, offkit_error *err);
 /* `examinations` has one for each of the check's images. */
 offkit_status check_entries(struct check *check, const struct wanted *wanted, size_t member_index,

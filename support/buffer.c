@@ -2,49 +2,35 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-uint8_t *buffer_reserve(struct buffer *buffer, size_t extra)
+/* Faulting small pages in takes as long as decompressing into them. The advice covers whole pages
+ * at both ends, so that malloc's mapping stays in one piece and can still be grown in place. */
+static void prefer_huge_pages(uint8_t *data, size_t size)
+{
+    if (size < 8 * MIB)
+        return;
+    size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
+}
+
+uint8_t *buffer_grow(struct buffer *buffer, size_t extra)
 {
     if (buffer->failed || extra > SIZE_MAX / 4 - buffer->size) {
         buffer->failed = true;
         return NULL;
     }
-    if (!buffer->data || extra > buffer->capacity - buffer->size) {
-        size_t capacity =
-            MAX_OF(buffer->size + extra, buffer->capacity + buffer->capacity / 2 + 256);
-        uint8_t *data = realloc(buffer->data, capacity);
-        if (!data) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
+    size_t capacity = MAX_OF(buffer->size + extra, buffer->capacity + buffer->capacity / 2 + 256);
+    uint8_t *data = realloc(buffer->data, capacity);
+    if (!data) {
+        buffer->failed = true;
+        return NULL;
     }
-    return buffer->data + buffer->size;
-}
-
-void buffer_append(struct buffer *buffer, const void *data, size_t size)
-{
-    uint8_t *end = size ? buffer_reserve(buffer, size) : NULL;
-    if (end) {
-        memcpy(end, data, size);
-        buffer->size += size;
-    }
-}
-
-void buffer_fill(struct buffer *buffer, uint8_t byte, size_t count)
-{
-    uint8_t *end = buffer_reserve(buffer, count);
-    if (end) {
-        memset(end, byte, count);
-        buffer->size += count;
-    }
-}
-
-void buffer_puts(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
+    prefer_huge_pages(data, capacity);
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return data + buffer->size;
 }
 
 /* Listings print millions of numbers, and printf would be most of their time. */

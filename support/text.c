@@ -61,10 +61,25 @@ bool is_control(uint32_t c)
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_or_breaks_lines;
 }
 
+/* How many bytes are printable ASCII. Names run to megabytes, so this takes eight at a time. */
+static size_t plain_length(const uint8_t *start, const uint8_t *end)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    const uint8_t *at = start;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        if (((word - ones * ' ') | (word + ones) | word) & ones * 0x80)
+            break;
+    }
+    while (at < end && *at >= ' ' && *at <= '~')
+        at++;
+    return (size_t)(at - start);
+}
+
 void append_printable(struct buffer *buffer, const char *text)
 {
     const uint8_t *at = (const uint8_t *)text, *end = at + strlen(text), *run = at;
-    while (at < end) {
+    for (at += plain_length(at, end); at < end; at += plain_length(at, end)) {
         uint32_t character;
         size_t length = utf8_decode(at, (size_t)(end - at), &character);
         if (length && !is_control(character)) {

@@ -89,6 +89,8 @@ static offkit_status compress_zstd(const struct rope *rope, const struct compres
     } else {
         unsigned workers = parallel_workers(how->jobs, (size_t)(rope->size / ONE_SHOT_SIZE) + 1);
         ZSTD_CCtx_setParameter(stream.context, ZSTD_c_nbWorkers, (int)workers);
+        if (how->long_range)
+            ZSTD_CCtx_setParameter(stream.context, ZSTD_c_jobSize, (int)ONE_SHOT_SIZE);
         TRY(rope_read(rope, zstd_take, &stream, err));
     }
     return zstd_feed(&stream, last, ZSTD_e_end, err);

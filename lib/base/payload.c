@@ -10,6 +10,8 @@
 
 /* A declared size up to this is believed; past it the buffer grows as bytes arrive. */
 #define TRUSTED_SIZE (32 * MIB)
+/* zstd's largest window. A stream no longer than this may need a buffer of its size anyway. */
+#define WINDOW_SIZE (128 * MIB)
 #define SKIP_SIZE (128 * KIB)
 
 static offkit_status wrong_size(const struct payload *payload, offkit_error *err)
@@ -52,7 +54,8 @@ offkit_status payload_check(const struct payload *payload, offkit_error *err)
 static offkit_status restart(struct payload_reader *reader, const struct payload *payload,
                              offkit_error *err)
 {
-    reader->stream = (span){0};
+    reader->stream = reader->whole_stream = (span){0};
+    buffer_free(&reader->whole);
     if (payload->codec == OFFKIT_CODEC_ZSTD) {
         NEED(reader->zstd || (reader->zstd = ZSTD_createDCtx()));
         ZSTD_DCtx_reset(reader->zstd, ZSTD_reset_session_only);
@@ -149,6 +152,40 @@ static offkit_status read_streamed(struct payload_reader *reader, const struct p
     return exact ? OFFKIT_OK : wrong_size(payload, err);
 }
 
+/* One call is twice as fast as streaming, which copies out of a window of small pages. */
+static bool is_quicker_whole(const struct payload_reader *reader, const struct payload *payload)
+{
+    return payload->codec == OFFKIT_CODEC_ZSTD && payload->size < payload->stream_size &&
+           payload->stream_size <= WINDOW_SIZE &&
+           (reader->whole_stream.data == payload->stored.data ||
+            payload->offset + payload->size > payload->stream_size / 2);
+}
+
+static offkit_status read_from_whole(struct payload_reader *reader, const struct payload *payload,
+                                     offkit_error *err)
+{
+    size_t size = (size_t)payload->stream_size;
+    if (reader->whole_stream.data != payload->stored.data) {
+        /* A window that streaming has left would double the memory. */
+        if (reader->stream.data || reader->whole.capacity < size)
+            payload_reader_free(reader);
+        NEED(buffer_reserve(&reader->whole, size) &&
+             (reader->zstd || (reader->zstd = ZSTD_createDCtx())));
+        size_t made = ZSTD_decompressDCtx(reader->zstd, reader->whole.data, size,
+                                          payload->stored.data, payload->stored.size);
+        if (made != size)
+            return ZSTD_isError(made) && ZSTD_getErrorCode(made) != ZSTD_error_dstSize_tooSmall
+                       ? zstd_failure(made, err)
+                       : wrong_size(payload, err);
+        reader->whole_stream = payload->stored;
+    }
+    span part =
+        span_first(span_from(span_of(reader->whole.data, size), payload->offset), payload->size);
+    buffer_append(&reader->out, part.data, part.size);
+    NEED(!reader->out.failed);
+    return OFFKIT_OK;
+}
+
 /* An LZ4 block cannot be resumed, so a size too large to believe is approached by doubling. */
 static offkit_status read_lz4(struct payload_reader *reader, const struct payload *payload,
                               offkit_error *err)
@@ -184,7 +221,9 @@ offkit_status payload_read(struct payload_reader *reader, const struct payload *
                        payload->size);
     reader->out.size = 0;
     offkit_status status = payload->codec == OFFKIT_CODEC_LZ4 ? read_lz4(reader, payload, err)
-                                                              : read_streamed(reader, payload, err);
+                           : is_quicker_whole(reader, payload)
+                               ? read_from_whole(reader, payload, err)
+                               : read_streamed(reader, payload, err);
     if (status)
         payload_reader_free(reader);
     *bytes = span_of(reader->out.data, reader->out.size);
@@ -208,6 +247,7 @@ offkit_status payload_measure(struct payload_reader *reader, const struct payloa
 void payload_reader_free(struct payload_reader *reader)
 {
     buffer_free(&reader->out);
+    buffer_free(&reader->whole);
     ZSTD_freeDCtx(reader->zstd);
     if (reader->zlib)
         inflateEnd(reader->zlib);

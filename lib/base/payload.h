@@ -47,6 +47,8 @@ struct payload_reader {
     size_t consumed;
     uint64_t position;
     bool at_frame_end;
+    struct buffer whole; /* all of `whole_stream`, unpacked */
+    span whole_stream;
 };
 
 /* Refuses a declared size that the stored bytes cannot have, without decompressing. */

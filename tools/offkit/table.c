@@ -40,18 +40,20 @@ void append_styled(struct buffer *out, enum style style, const char *text)
         buffer_puts(out, "\033[0m");
 }
 
+/* Without printf, which would be a tenth of the time that a large library takes to list. */
 struct size_text spell_size(uint64_t bytes)
 {
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
     struct size_text size;
+    struct buffer text = {(uint8_t *)size.text, .capacity = sizeof size.text};
     unsigned unit = 0;
-    while (unit < 6 && bytes >> 10 * unit >= 1024)
+    while (unit + 1 < COUNT_OF(units) && bytes >> 10 * unit >= 1024)
         unit++;
-    uint64_t tenths = unit ? ((bytes >> (10 * unit - 10)) * 10 + 512) >> 10 : 0;
+    uint64_t tenths = unit ? ((bytes >> (10 * unit - 10)) * 10 + 512) >> 10 : 10 * bytes;
+    buffer_decimal(&text, tenths / 10);
     if (unit)
-        snprintf(size.text, sizeof size.text, "%u.%u %ciB", (unsigned)(tenths / 10) % 10000,
-                 (unsigned)(tenths % 10), " KMGTPE"[unit]);
-    else
-        snprintf(size.text, sizeof size.text, "%u B", (unsigned)bytes);
+        buffer_append(&text, (char[]){'.', (char)('0' + tenths % 10)}, 2);
+    buffer_append(&text, units[unit], strlen(units[unit]) + 1);
     return size;
 }
 

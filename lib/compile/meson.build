@@ -1,0 +1,1 @@
+library_sources += files('build.c', 'compile.c', 'join.c', 'plan.c', 'request.c', 'run.c')

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+# shellcheck source=test/inputs/mlir.sh
+. "$INPUTS/mlir.sh"
+need_mlir
+
+need flang
+export LINKER=flang
+
+# The modules that flang leaves behind: host.mlir and device.mlir.
+save() {
+    flang -fc1 -fopenmp "-fopenmp-targets=$OPENMP_TARGET" -emit-llvm-bc -save-temps=cwd "$@" -o host.bc
+    mv ./*-llvmir.mlir host.mlir
+    flang -fc1 -fopenmp -fopenmp-is-target-device -fopenmp-host-ir-file-path host.bc -emit-llvm-bc \
+        -save-temps=cwd "$@" -o device.bc
+    mv ./*-llvmir.mlir device.mlir
+}
+
+save "$INPUTS/mlir-sum.f90"
+same "$(both_ways host.mlir)" ' 6; status 0'
+for gpu in gfx90a sm_80; do
+    offkit compile host.mlir --offload-arch $gpu --emit fat -o fat.o
+    has "$(images '.kernels[].name' fat.o --kernels)" '^__omp_offloading_[0-9a-f_]*_QQmain_l[0-9]*$'
+done
+
+# Collapsed loops with run-time bounds, reductions, tasks and more, alone and as a ready pair.
+save -debug-info-kind=standalone "$INPUTS/cpu-runtime.f90"
+same "$(OPTIONS=-g both_ways host.mlir)" 'right; status 0'
+same "$(offkit run host.mlir --device-module device.mlir)" right

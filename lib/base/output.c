@@ -169,18 +169,32 @@ static bool link_unnamed(const struct output *out, const char *path)
     return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
+static offkit_status give_temporary_name(struct output *out, const char *path, offkit_error *err)
+{
+    CLEANUP(free_string) char *folder = parent_folder(path);
+    NEED(folder && (out->temporary = temporary_name(folder)));
+    return link_unnamed(out, out->temporary) ? OFFKIT_OK : cannot_write(out, err);
+}
+
+offkit_status output_prepare(struct output *out, offkit_error *err)
+{
+    /* The NUL after bytes in memory lets text, such as PTX, go straight to a C interface. */
+    if (!out->is_open) {
+        buffer_string(&out->pending);
+        NEED(!out->pending.failed);
+        return OFFKIT_OK;
+    }
+    TRY(output_flush(out, err));
+    return out->destination && !out->temporary ? give_temporary_name(out, out->destination, err)
+                                               : OFFKIT_OK;
+}
+
 offkit_status output_publish(struct output *out, const char *path, offkit_error *err)
 {
     TRY(output_flush(out, err));
-    if (!out->temporary && !link_unnamed(out, path)) {
-        /* Only rename() replaces a file in one step, and it needs a name to start from. */
-        if (errno != EEXIST)
-            return cannot_write(out, err);
-        CLEANUP(free_string) char *folder = parent_folder(path);
-        NEED(folder && (out->temporary = temporary_name(folder)));
-        if (!link_unnamed(out, out->temporary))
-            return cannot_write(out, err);
-    }
+    /* Only rename() replaces a file in one step, and it needs a name to start from. */
+    if (!out->temporary && !link_unnamed(out, path))
+        TRY(errno == EEXIST ? give_temporary_name(out, path, err) : cannot_write(out, err));
     out->is_open = false;
     if (close(out->descriptor) || (out->temporary && rename(out->temporary, path)))
         return cannot_write(out, err);
@@ -190,14 +204,8 @@ offkit_status output_publish(struct output *out, const char *path, offkit_error 
 
 offkit_status output_commit(struct output *out, offkit_error *err)
 {
-    if (out->destination) {
-        TRY(output_publish(out, out->destination, err));
-    } else if (out->is_open) {
-        TRY(output_flush(out, err));
-    } else {
-        /* The NUL after the bytes lets text, such as PTX, go straight to a C interface. */
-        buffer_string(&out->pending);
-        NEED(!out->pending.failed);
+    TRY(out->destination ? output_publish(out, out->destination, err) : output_prepare(out, err));
+    if (!out->result->path) {
         out->result->data = out->pending.data;
         out->pending = (struct buffer){0};
     }

@@ -21,6 +21,8 @@ offkit_status output_open(struct output *out, offkit_output *result, offkit_erro
 offkit_status output_write(struct output *out, const struct rope *rope, offkit_error *err);
 /* Gives a file these permission bits in place of the default. */
 offkit_status output_set_mode(struct output *out, mode_t mode, offkit_error *err);
+/* For outputs that belong together: does all that can fail for lack of space or memory. */
+offkit_status output_prepare(struct output *out, offkit_error *err);
 offkit_status output_commit(struct output *out, offkit_error *err);
 void output_discard(struct output *out);
 

@@ -152,13 +152,14 @@ static offkit_status read_streamed(struct payload_reader *reader, const struct p
     return exact ? OFFKIT_OK : wrong_size(payload, err);
 }
 
-/* One call is twice as fast as streaming, which copies out of a window of small pages. */
+/* One call is twice as fast as streaming, which copies out of a window of small pages. Only
+ * a look at the beginning is worth streaming. */
 static bool is_quicker_whole(const struct payload_reader *reader, const struct payload *payload)
 {
     return payload->codec == OFFKIT_CODEC_ZSTD && payload->size < payload->stream_size &&
            payload->stream_size <= WINDOW_SIZE &&
-           (reader->whole_stream.data == payload->stored.data ||
-            payload->offset + payload->size > payload->stream_size / 2);
+           (reader->whole_stream.data == payload->stored.data || payload->size > SKIP_SIZE ||
+            payload->offset > payload->stream_size / 2);
 }
 
 static offkit_status read_from_whole(struct payload_reader *reader, const struct payload *payload,

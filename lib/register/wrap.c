@@ -61,7 +61,7 @@ static offkit_status write_header(const struct tables *tables, struct output *ou
     emit_header(tables, &text);
     rope_adopt(&rope, &text);
     TRY(output_write(out, &rope, err));
-    return out->is_open ? output_flush(out, err) : OFFKIT_OK;
+    return output_prepare(out, err);
 }
 
 offkit_status offkit_wrap(offkit_images images, const offkit_wrap_options *options,

@@ -3,18 +3,30 @@
 
 #include "support/text.h"
 
-#include <stdio.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* The values of --image, which stand among the operands too, to keep their order. */
-static struct words labels;
+/* The values of --image stand among the operands, to keep their order. This is a tree of their
+ * addresses. */
+static void *labels;
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static bool is_label(const char *operand)
+{
+    return tfind(operand, &labels, compare_addresses) != NULL;
+}
 
 static void add_image(const struct flag *flag, const char *value)
 {
     (void)flag;
-    words_push(&labels, value);
+    if (!tsearch(value, &labels, compare_addresses))
+        die("out of memory");
     words_push(&settings.operands, value);
 }
 
@@ -23,15 +35,6 @@ const struct flag image_flags[] = {
      NULL},
     {0},
 };
-
-static bool is_label(const char *operand)
-{
-    FOR_EACH (label, labels) {
-        if (*label == operand)
-            return true;
-    }
-    return false;
-}
 
 /* The operand's file, until the process ends. */
 static const char *path_of(const char *operand)

@@ -5,10 +5,26 @@
 #include "module/paths.h"
 #include "support/text.h"
 
+/* There can be only one in a process, so an image must use the program's. */
+static bool is_sanitizer(const struct host_library *library)
+{
+    const char *name = path_base(library->path);
+    return starts_with(name, "libclang_rt.") && strstr(name, "san") && !strstr(name, "asan_static");
+}
+
+static bool has_sanitizer(const struct link *link)
+{
+    FOR_EACH (library, link->libraries) {
+        if (is_sanitizer(library))
+            return true;
+    }
+    return false;
+}
+
 static bool is_for_target(const struct job *job, const struct host_library *library)
 {
     struct identity identity;
-    return !image_identify(library->sample, &identity, NULL) &&
+    return !is_sanitizer(library) && !image_identify(library->sample, &identity, NULL) &&
            !triple_contradicts(job->target.triple, identity.triple);
 }
 
@@ -122,8 +138,9 @@ static const char *choose_linker(const struct job *job, bool is_native)
 /* -Bsymbolic keeps the device's variables apart from the host's of the same names. */
 offkit_status link_cpu(struct job *job, object_list objects, offkit_error *err)
 {
-    static const char *const flags[] = {"-Bsymbolic",  "--no-undefined", "--no-demangle",
-                                        "--as-needed", "--eh-frame-hdr", "--build-id"};
+    static const char *const flags[] = {"-Bsymbolic",     "--no-demangle", "--as-needed",
+                                        "--eh-frame-hdr", "--build-id",    "--no-undefined"};
+    size_t flag_count = COUNT_OF(flags) - has_sanitizer(job->link);
     const offkit_link_options *options = &job->link->options;
     bool is_native =
         !triple_contradicts(job->target.triple, options->host ? options->host : NATIVE_TRIPLE);
@@ -133,7 +150,7 @@ offkit_status link_cpu(struct job *job, object_list objects, offkit_error *err)
     add_words(job, &command, "-shared", NULL);
     if (options->sysroot)
         add_words(job, &command, arena_printf(&job->arena, "--sysroot=%s", options->sysroot), NULL);
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+    for (size_t i = 0; i < flag_count; i++) {
         add_words(job, &command, before, NULL);
         add_words(job, &command, flags[i], NULL);
     }

@@ -71,8 +71,9 @@ static offkit_status assemble_ptx(struct job *job, struct object_file *object, o
     string_list command = {0};
     TRY(find_program(job, "ptxas", &command, err));
     add_words(job, &command, "-c", "--gpu-name", job->target.arch, NULL);
-    /* ptxas refuses to optimise code that it must describe in full. */
-    if (options->debug && options->optimization == '0')
+    /* ptxas refuses to optimise code whose .target asks for full debug information. */
+    if (span_find(span_first(object->bytes, KIB), SPAN_LITERAL(", debug")) <
+        MIN_OF(object->bytes.size, KIB))
         add_words(job, &command, "-g", NULL);
     else
         add_words(job, &command, level, options->debug ? "-lineinfo" : NULL, NULL);

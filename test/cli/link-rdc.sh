@@ -50,7 +50,7 @@ same "$(images .arch device.o)" 'gfx90a:xnack+ gfx90a:xnack-'
 offkit check device.o
 
 # Bitcode and a cubin make one image.
-rdc main.o cuda main -foffload-lto
+rdc main.o cuda main -foffload-lto -O0 -g
 rdc rest.o cuda rest
 offkit link main.o rest.o -o device.o
 same "$(symbols_of device.o | grep -c ' kernel ')" 3

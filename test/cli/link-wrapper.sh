@@ -48,6 +48,11 @@ has "$(cat err)" '/ld.* --no-such-flag .*-o '
 has "$(cat err)" '^offkit: .*ld.* failed: .*no-such-flag'
 [ ! -e none ]
 
+# Sanitized device code uses the program's copy of the runtime.
+OUT=checked.o part main -fsanitize=address
+drive -fsanitize=address checked.o libparts.a -o program
+same "$(ASAN_OPTIONS=detect_leaks=0 ./program)" 1035
+
 # Link-time optimisation of both sides, whole and thin.
 library -flto -foffload-lto
 part main -flto=thin -foffload-lto=thin

@@ -45,8 +45,9 @@ static uint64_t data_in_use(void)
     char text[256] = "", *at = text;
     uint64_t pages = 0;
     FILE *file = fopen("/proc/self/statm", "re");
-    if (!file || !fgets(text, sizeof text, file))
+    if (!file)
         return UINT64_MAX / 2;
+    (void)!fgets(text, sizeof text, file);
     fclose(file);
     for (int field = 0; field <= DATA_FIELD; field++)
         pages = strtoull(at, &at, 10);

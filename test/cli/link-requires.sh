@@ -19,5 +19,5 @@ subroutine other(x)
 end subroutine
 END
 flang "${FOR_CPU[@]}" -c other.f90
-refuses 'other.o has `requires reverse_offload`, but main.o does not' \
+refuses 'other.o has .requires reverse_offload., but main.o does not' \
     offkit link main.o scale.o offset.o other.o -o none.o

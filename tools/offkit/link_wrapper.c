@@ -33,20 +33,18 @@ void append_wrapper_folder(struct buffer *out)
     free(found);
 }
 
-static void write_file(const char *path, int file, offkit_bytes bytes)
-{
-    FILE *stream = file < 0 ? NULL : fdopen(dup(file), "w");
-    if (!stream || fwrite(bytes.data, 1, bytes.size, stream) != bytes.size || fclose(stream))
-        die("%s: cannot write: %s", path, strerror(errno));
-}
-
 /* The linker inherits a file that is only in memory, so there is nothing to clean up. */
 static const char *pass_in_memory(const char *prefix, offkit_bytes bytes)
 {
     char path[64];
     int file = memfd_create("offkit", 0);
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count = file < 0 ? -1 : write(file, bytes.data + done, bytes.size - done);
+        if (count <= 0)
+            die("cannot make a file in memory for the linker: %s", strerror(errno));
+        done += (size_t)count;
+    }
     snprintf(path, sizeof path, "%s/proc/self/fd/%d", prefix, file);
-    write_file(path, file, bytes);
     return keep_text(path, sizeof path);
 }
 

@@ -6,21 +6,21 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { MESSAGE_SIZE = sizeof((offkit_error){0}.message) };
+enum { MESSAGE_SIZE = sizeof((offkit_error){0}.message), LONGEST_PART = 8 * MESSAGE_SIZE };
 
 /* Stores "first: second" as printable text. A long message loses its middle, because the place
  * is at its start and the cause and remedy are at its end. */
 static void store_message(offkit_error *err, const char *first, const char *second)
 {
     enum { KEPT = MESSAGE_SIZE / 2 - 4 };
-    CLEANUP(buffer_free) struct buffer text = {0};
+    /* Room for every byte to be escaped, so that reporting a failure cannot itself fail. */
+    uint8_t room[4 * LONGEST_PART + 2 * MESSAGE_SIZE];
+    struct buffer text = {room, .capacity = sizeof room};
     append_printable(&text, first);
     if (second)
         buffer_printf(&text, ": %s", second);
     const char *message = buffer_string(&text);
-    if (text.failed) {
-        snprintf(err->message, MESSAGE_SIZE, "out of memory");
-    } else if (text.size < MESSAGE_SIZE) {
+    if (text.size < MESSAGE_SIZE) {
         memcpy(err->message, message, text.size + 1);
     } else {
         int head = KEPT;
@@ -36,7 +36,7 @@ static void store_message(offkit_error *err, const char *first, const char *seco
 __attribute__((format(printf, 3, 0))) static void
 format_message(offkit_error *err, const char *suffix, const char *format, va_list args)
 {
-    char text[16 * MESSAGE_SIZE];
+    char text[LONGEST_PART];
     vsnprintf(text, sizeof text, format, args);
     store_message(err, text, suffix);
 }
@@ -52,16 +52,17 @@ void error_set(offkit_error *err, offkit_status status, const char *format, ...)
     err->status = status;
 }
 
-void error_set_errno(offkit_error *err, const char *format, ...)
+offkit_status error_set_errno(offkit_error *err, const char *format, ...)
 {
+    offkit_status status = errno == ENOMEM ? OFFKIT_NO_MEMORY : OFFKIT_SYSTEM;
     if (!err)
-        return;
+        return status;
     char cause[128];
     va_list args;
     va_start(args, format);
     format_message(err, strerror_r(errno, cause, sizeof cause), format, args);
     va_end(args);
-    err->status = OFFKIT_SYSTEM;
+    return err->status = status;
 }
 
 void error_prefix(offkit_error *err, const char *format, ...)

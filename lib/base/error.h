@@ -34,10 +34,11 @@
 #define malformed(err, ...) failure(err, OFFKIT_MALFORMED, __VA_ARGS__)
 #define invalid(err, ...) failure(err, OFFKIT_INVALID, __VA_ARGS__)
 /* Appends the text of errno. */
-#define fail_system(err, ...) (error_set_errno(err, __VA_ARGS__), (offkit_status)OFFKIT_SYSTEM)
+#define fail_system(err, ...)                                                                      \
+    (error_set_errno(err, __VA_ARGS__) == OFFKIT_NO_MEMORY ? OFFKIT_NO_MEMORY : OFFKIT_SYSTEM)
 
 void error_set(offkit_error *err, offkit_status status, const char *format, ...) PRINTF_LIKE(3);
-void error_set_errno(offkit_error *err, const char *format, ...) PRINTF_LIKE(2);
+offkit_status error_set_errno(offkit_error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_prefix(offkit_error *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* Copies a caller's options, of whatever vintage, into `*options`; the rest become zero. */

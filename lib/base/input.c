@@ -74,6 +74,16 @@ static offkit_status load(struct arena *arena, int descriptor, bool may_stream, 
                                                         : read_whole(arena, descriptor, input, err);
 }
 
+/* Opening a named pipe waits for a writer, and a signal may come first. */
+static int open_patiently(const char *path, int flags)
+{
+    int descriptor;
+    do
+        descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
+    while (descriptor < 0 && errno == EINTR);
+    return descriptor;
+}
+
 static offkit_status open_path(struct arena *arena, const char *path, bool may_stream,
                                const struct input **result, offkit_error *err)
 {
@@ -82,7 +92,7 @@ static offkit_status open_path(struct arena *arena, const char *path, bool may_s
     NEED(input && (input->name = arena_string(arena, span_of_string(path))));
     CLEANUP(close_descriptor) int descriptor =
         is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (may_stream ? 0 : O_NONBLOCK));
+                 : open_patiently(path, may_stream ? 0 : O_NONBLOCK);
     TRY_AT(load(arena, descriptor, may_stream, input, err), "%s", path);
     input->on_disk &= !is_stdin;
     *result = input;
@@ -133,7 +143,8 @@ int input_reopen(const struct input *input)
 offkit_status input_check_unchanged(const struct input *input, offkit_error *err)
 {
     struct stat now;
-    if (!input->on_disk || !input->mapped || stat(input->name, &now) || !is_same_file(input, &now))
+    if (!input->mapped || (input->on_disk ? stat(input->name, &now) : fstat(STDIN_FILENO, &now)) ||
+        !is_same_file(input, &now))
         return OFFKIT_OK;
     const struct stat *then = &input->status;
     if (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||

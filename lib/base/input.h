@@ -9,8 +9,8 @@
 struct input {
     const char *name; /* for messages; a path if `on_disk` */
     span bytes;
-    bool on_disk, mapped;
-    struct stat status; /* if on_disk */
+    bool on_disk, mapped; /* standard input may be mapped, but is not on disk */
+    struct stat status;   /* if either is true */
 };
 
 /* "-" is standard input. The result lives as long as the arena. */

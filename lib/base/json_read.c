@@ -2,8 +2,12 @@
 
 #include <json-c/json_tokener.h>
 #include <json-c/linkhash.h>
+#include <stdlib.h>
 
 #define LARGEST_JSON (256 * MIB)
+#define LARGEST_TREE (2 * GIB)
+/* No object of ours has more keys, or lies deeper. */
+enum { MOST_KEYS = 16, DEEPEST = 8 };
 
 static void release_tree(void *root)
 {
@@ -23,6 +27,78 @@ static size_t line_number(span text, size_t offset)
     return line;
 }
 
+/* The length of the string or comment that begins `text`, or else 1. */
+static size_t token_size(span text)
+{
+    uint8_t first = load_u8(text, 0);
+    if (first == '/') {
+        span end = load_u8(text, 1) == '*' ? SPAN_LITERAL("*/") : SPAN_LITERAL("\n");
+        return 2 + span_find(span_from(text, 2), end) + end.size;
+    }
+    if (first != '"' && first != '\'')
+        return 1;
+    size_t size = 1;
+    while (size < text.size && load_u8(text, size) != first)
+        size += load_u8(text, size) == '\\' ? 2 : 1;
+    return size + 1;
+}
+
+struct keys {
+    span items[MOST_KEYS];
+    size_t count;
+};
+
+static bool add_if_new(struct keys *keys, span key)
+{
+    FOR_EACH (earlier, *keys) {
+        if (span_equal(*earlier, key))
+            return false;
+    }
+    if (keys->count < MOST_KEYS)
+        keys->items[keys->count++] = key;
+    return true;
+}
+
+/* json-c lets a repeated key overrule the first, takes a kilobyte for each `{}`, and before 0.17
+ * crashes when memory runs out. So this looks for such keys, and bounds the tree's size. */
+static offkit_status survey(span text, uint64_t *tree_size, offkit_error *err)
+{
+    static const uint16_t costs[256] = {['{'] = 1024, ['['] = 512, [':'] = 96, [','] = 96};
+    struct keys keys[DEEPEST] = {0};
+    size_t depth = 0;
+    span string = {0};
+    *tree_size = 64 * KIB + 3 * (uint64_t)text.size;
+    for (span rest = text, token; rest.size; rest = span_from(rest, token.size)) {
+        uint8_t first = load_u8(rest, 0);
+        token = span_first(rest, token_size(rest));
+        *tree_size += costs[first];
+        if (first == '"' || first == '\'')
+            string = span_first(span_from(token, 1), token.size - 2);
+        else if (first == '{' && ++depth < DEEPEST)
+            keys[depth].count = 0;
+        else if (first == '}' && depth)
+            depth--;
+        else if (first == ':' && string.size && depth < DEEPEST &&
+                 !add_if_new(&keys[depth], string))
+            return malformed(err, "line %zu: \"%.*s\" is given twice",
+                             line_number(text, (size_t)span_offset(text, rest)),
+                             (int)MIN_OF(string.size, 100), (const char *)string.data);
+        if (costs[first])
+            string = (span){0};
+    }
+    return *tree_size <= LARGEST_TREE
+               ? OFFKIT_OK
+               : failure(err, OFFKIT_LIMIT, "the JSON would take over 2 GiB of memory");
+}
+
+static bool has_room(uint64_t size)
+{
+    void *volatile trial = malloc((size_t)size);
+    bool has = trial != NULL;
+    free(trial);
+    return has;
+}
+
 offkit_status json_parse(struct arena *arena, span text, json_object **root, offkit_error *err)
 {
     const span byte_order_mark = SPAN_LITERAL("\xef\xbb\xbf");
@@ -34,6 +110,9 @@ offkit_status json_parse(struct arena *arena, span text, json_object **root, off
     if (span_starts_with(text, byte_order_mark))
         text = span_from(text, byte_order_mark.size);
 
+    uint64_t tree_size;
+    TRY(survey(text, &tree_size, err));
+    NEED(has_room(tree_size));
     json_tokener *tokener = json_tokener_new();
     NEED(tokener && arena_defer(arena, release_tokener, tokener));
     *root =

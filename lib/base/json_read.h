@@ -1,5 +1,5 @@
-/* Reading the JSON files that people edit. A misspelt key or a value of the wrong type is an
- * error, never a default. */
+/* Reading the JSON files that people edit. A misspelt or repeated key or a value of the wrong type
+ * is an error, never a default. */
 #pragma once
 
 #include "base/input.h"

@@ -111,7 +111,7 @@ offkit_status text_bundle_write(const struct layout *layout, offkit_images slots
                 "bundle entry %s holds an END line or a line break in its ID, which would cut it short; use the binary form",
                 id);
         rope_add(out, span_of_string(arena_printf(out->arena, "\n%s%s\n", probe, id)));
-        rope_add(out, content);
+        rope_payload(out, loaded_payload(*slot, content));
         rope_add(out, span_of_string(arena_printf(out->arena, "%s%s\n", end, id)));
     }
     return OFFKIT_OK;

@@ -123,6 +123,8 @@ offkit_status image_read(struct payload_reader *reader, const offkit_image *imag
 /* The same, valid as long as the arena and the file. */
 offkit_status image_load(struct arena *arena, const offkit_image *image, span *bytes,
                          offkit_error *err);
+/* Those bytes as a payload, which is tied to their file if they are stored plain. */
+struct payload loaded_payload(const offkit_image *image, span bytes);
 /* A payload of exactly the image's bytes; it is decompressed now only if that is the only way to
  * know its size. */
 offkit_status image_payload(struct arena *arena, const offkit_image *image, struct payload *payload,

@@ -52,8 +52,16 @@ offkit_status image_load(struct arena *arena, const offkit_image *image, span *b
     CLEANUP(payload_reader_free) struct payload_reader reader = {0};
     span kept;
     TRY(image_read(&reader, image, bytes, err));
-    NEED(!reader.out.data || arena_adopt(arena, &reader.out, &kept));
-    return OFFKIT_OK;
+    if (!reader.out.data)
+        return OFFKIT_OK;
+    NEED(arena_adopt(arena, &reader.out, &kept));
+    return input_check_unchanged(container_of(image)->input, err);
+}
+
+struct payload loaded_payload(const offkit_image *image, span bytes)
+{
+    const struct payload *stored = &image_of(image)->payload;
+    return payload_plain(stored->codec ? NULL : stored->input, bytes);
 }
 
 offkit_status image_payload(struct arena *arena, const offkit_image *image, struct payload *payload,

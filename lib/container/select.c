@@ -52,11 +52,10 @@ bool offkit_name_matches(const char *glob, const char *name)
 {
     if (matches(glob, name))
         return true;
-    char *demangled = offkit_demangle(name);
-    bool found = demangled && (matches(glob, demangled) ||
-                               matches(glob, without_result(cut_parameters(demangled))));
-    free(demangled);
-    return found;
+    struct demangled room;
+    char *demangled = demangle(name, &room);
+    return demangled &&
+           (matches(glob, demangled) || matches(glob, without_result(cut_parameters(demangled))));
 }
 
 static void keep_marked(struct selection *selection)

@@ -87,5 +87,5 @@ offkit_status images_store(struct arena *arena, const struct layout *layout, off
     }
     TRY(status);
     NEED(!arena->failed);
-    return OFFKIT_OK;
+    return store.pending.count ? images_check_unchanged(images, err) : OFFKIT_OK;
 }

@@ -17,4 +17,6 @@ struct unpacked {
     bool is_mislabelled;
 };
 
+/* What only looks like a damaged image is unpacked as it is and goes back so, with no identity. */
+offkit_status identify_if_sound(span bytes, struct identity *identity, offkit_error *err);
 void manifest_print(struct buffer *out, offkit_images images, const struct unpacked *unpacked);

@@ -169,9 +169,7 @@ static offkit_status load_image(struct rebuild *rebuild, const char *path, struc
         NEED(container->input = input_of_memory(arena, rebuild->manifest->name, SPAN_LITERAL("")));
     container->api.file = container->input->name;
     container->bytes = container->input->bytes;
-    /* A payload that only looks like a damaged image was unpacked as it was, and goes back so. */
-    if (image_identify(container->bytes, identity, NULL))
-        *identity = (struct identity){0};
+    TRY(identify_if_sound(container->bytes, identity, err));
     TRY(bare_adopt(arena, container, identity, err));
     *image = container->slots.items[0];
     (*image)->is_placeholder = !path;
@@ -335,6 +333,7 @@ offkit_status offkit_pack_manifest(const char *path, unsigned jobs, offkit_outpu
     NEED(batch);
     TRY(input_open(&arena, path, &manifest, err));
     TRY_AT(read_containers(&arena, manifest->bytes, &containers, err), "%s", path);
+    TRY(input_check_unchanged(manifest, err));
     TRY(output_open(&out, output, err));
 
     size_t total = json_length(containers);

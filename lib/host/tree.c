@@ -1,9 +1,9 @@
-/* Listing the files of a directory tree. */
+/* Listing the files of a directory tree. glibc's fts crashes when memory runs out. */
 #include "base/error.h"
 #include "base/map.h"
+#include "support/text.h"
 
-#include <errno.h>
-#include <fts.h>
+#include <dirent.h>
 #include <offkit/file.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -27,9 +27,9 @@ static void add_name(struct finding *finding, const char *path)
     finding->count++;
 }
 
-static offkit_status add_file(struct finding *finding, const FTSENT *file, offkit_error *err)
+static offkit_status add_file(struct finding *finding, const char *path, const struct stat *status,
+                              offkit_error *err)
 {
-    const struct stat *status = file->fts_statp;
     if (status->st_nlink > 1) {
         const char *key = arena_printf(&finding->arena, "%jx:%jx", (uintmax_t)status->st_dev,
                                        (uintmax_t)status->st_ino);
@@ -39,34 +39,53 @@ static offkit_status add_file(struct finding *finding, const FTSENT *file, offki
             return OFFKIT_OK;
         *seen = 0;
     }
-    add_name(finding, file->fts_path);
+    add_name(finding, path);
     return OFFKIT_OK;
 }
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+struct listing {
+    struct dirent **items;
+    size_t count;
+};
+
+static void listing_free(struct listing *listing)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    FOR_EACH (entry, *listing)
+        free(*entry);
+    free((void *)listing->items);
 }
 
-static void close_walk(void *walk)
+static int is_child(const struct dirent *entry)
 {
-    fts_close(walk);
+    return !same_text(entry->d_name, ".") && !same_text(entry->d_name, "..");
 }
 
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+/* The longest path that the system takes bounds the depth. */
 static offkit_status walk_folder(struct finding *finding, const char *path, offkit_error *err)
 {
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                         compare_names);
-    NEED(walk && arena_defer(&finding->arena, close_walk, walk));
-    for (const FTSENT *entry; errno = 0, (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
-            errno = entry->fts_errno;
-            return fail_system(err, "%s: cannot read", entry->fts_path);
-        }
-        if (entry->fts_info == FTS_F)
-            TRY(add_file(finding, entry, err));
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_child, compare_names);
+    if (count < 0)
+        return fail_system(err, "%s: cannot read", path);
+    CLEANUP(listing_free) struct listing listing = {entries, (size_t)count};
+    FOR_EACH (entry, listing) {
+        struct stat status;
+        const char *child = arena_printf(&finding->arena, "%s%s%s", path,
+                                         ends_with(path, "/") ? "" : "/", (*entry)->d_name);
+        NEED(child);
+        if (lstat(child, &status))
+            return fail_system(err, "%s: cannot read", child);
+        if (S_ISDIR(status.st_mode))
+            TRY(walk_folder(finding, child, err));
+        else if (S_ISREG(status.st_mode))
+            TRY(add_file(finding, child, &status, err));
     }
-    return errno ? fail_system(err, "%s: cannot read", path) : OFFKIT_OK;
+    return OFFKIT_OK;
 }
 
 offkit_status offkit_find_files(const char *path, offkit_paths *paths, offkit_error *err)

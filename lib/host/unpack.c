@@ -66,13 +66,6 @@ static offkit_status check_loadable(span bytes, offkit_error *err)
     return identity.linked ? OFFKIT_OK : refuse_unlinked(identity.kind, err);
 }
 
-/* The visited bytes, as a payload that can be copied from its file where they are stored plain. */
-static struct payload visited_payload(const offkit_image *image, span bytes)
-{
-    const struct payload *stored = &image_of(image)->payload;
-    return payload_plain(stored->codec ? NULL : stored->input, bytes);
-}
-
 static offkit_status write_file(struct folder *folder, size_t index, struct payload payload,
                                 offkit_error *err)
 {
@@ -82,17 +75,28 @@ static offkit_status write_file(struct folder *folder, size_t index, struct payl
     return folder_write(folder, index, &rope, err);
 }
 
+offkit_status identify_if_sound(span bytes, struct identity *identity, offkit_error *err)
+{
+    offkit_status status = image_identify(bytes, identity, NULL);
+    NEED(status != OFFKIT_NO_MEMORY);
+    if (status)
+        *identity = (struct identity){0};
+    return OFFKIT_OK;
+}
+
 static offkit_status write_image(void *context, size_t position, const offkit_image *image,
                                  span bytes, offkit_error *err)
 {
     struct unpacking *unpacking = context;
     struct identity identity;
-    if (unpacking->must_load)
+    if (unpacking->must_load) {
         TRY(check_loadable(bytes, err));
-    else if (image_identify(bytes, &identity, NULL) == OFFKIT_OK)
+    } else {
+        TRY(identify_if_sound(bytes, &identity, err));
         unpacking->unpacked[position].is_mislabelled =
             image_check_label(image, &identity, NULL) != OFFKIT_OK;
-    return write_file(&unpacking->folder, position, visited_payload(image, bytes), err);
+    }
+    return write_file(&unpacking->folder, position, loaded_payload(image, bytes), err);
 }
 
 typedef VEC(const char *) name_list;
@@ -210,7 +214,7 @@ offkit_status offkit_extract(offkit_images images, const offkit_selector *given,
     TRY(image_load(&arena, image, &bytes, err));
     TRY_IMAGE(check_loadable(bytes, err), image);
     TRY(images_check_unchanged(blobs, err));
-    rope_payload(&rope, visited_payload(image, bytes));
+    rope_payload(&rope, loaded_payload(image, bytes));
     return output_rope(output, &rope, err);
 }
 

@@ -4,11 +4,11 @@
  * This entry point allocates nothing and hands over its text in pieces, so we can jump out. */
 #include "image/demangle.h"
 
-#include "support/buffer.h"
 #include "support/text.h"
 
 #include <offkit/symbols.h>
 #include <setjmp.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ int __gcclibcxx_demangle_callback(const char *name, void (*take)(const char *, s
                                   void *context);
 
 enum { LONGEST_NAME = 1024 }; /* the demangler's own limit, which protects its stack */
-enum { LONGEST_SPELLING = 64 * 1024, MOST_PATHS = 1 << 16 };
+enum { MOST_PATHS = 1 << 16 };
 
 /* The demangler searches the operand of a pack expansion before it prints any of it, so we cannot
  * interrupt that. Whether there may be an operand that is more than one parameter: */
@@ -52,16 +52,18 @@ static double count_paths(const char *name)
 }
 
 struct spelling {
-    struct buffer text;
+    struct demangled *room;
+    size_t size;
     jmp_buf too_long;
 };
 
 static void take_piece(const char *piece, size_t size, void *context)
 {
     struct spelling *spelling = context;
-    buffer_append(&spelling->text, piece, size);
-    if (spelling->text.failed || spelling->text.size > LONGEST_SPELLING)
+    if (size >= sizeof spelling->room->text - spelling->size)
         longjmp(spelling->too_long, 1);
+    memcpy(spelling->room->text + spelling->size, piece, size);
+    spelling->size += size;
 }
 
 static bool spell(const char *name, struct spelling *spelling)
@@ -71,17 +73,24 @@ static bool spell(const char *name, struct spelling *spelling)
     return __gcclibcxx_demangle_callback(name, take_piece, spelling) == 0;
 }
 
-char *offkit_demangle(const char *name)
+char *demangle(const char *name, struct demangled *room)
 {
     /* Without the prefix, a kernel named `f` would be read as the type float. */
     if (!name || !starts_with(name, "_Z"))
         return NULL;
     if (strlen(name) > LONGEST_NAME || (may_search(name) && count_paths(name) > (double)MOST_PATHS))
         return NULL;
-    struct spelling spelling = {0};
-    char *text = spell(name, &spelling) ? strdup(buffer_string(&spelling.text)) : NULL;
-    buffer_free(&spelling.text);
-    return text;
+    struct spelling spelling = {room};
+    if (!spell(name, &spelling))
+        return NULL;
+    room->text[spelling.size] = 0;
+    return room->text;
+}
+
+char *offkit_demangle(const char *name)
+{
+    struct demangled room;
+    return demangle(name, &room) ? strdup(room.text) : NULL;
 }
 
 char *cut_parameters(char *demangled)

@@ -91,7 +91,8 @@ static uint64_t hash_constant(struct module *module, uint64_t code)
     CLEANUP(buffer_free) struct buffer text = {0};
     for (size_t i = 0; i + 1 < module->stream.record.count; i++)
         buffer_fill(&text, (uint8_t)operand(module, i), 1);
-    return text.failed ? hash_record(module) : hash_data(span_of(text.data, text.size));
+    module->cutter->scratch.failed |= text.failed;
+    return hash_data(span_of(text.data, text.size));
 }
 
 /* The source's path, and places within the stream. */
@@ -157,6 +158,7 @@ offkit_status cut_bitcode(struct cutter *cutter, span bytes, offkit_error *err)
             tables++;
         }
     }
+    NEED(!cutter->scratch.failed);
     /* Wrapped, very old, or several modules in a row. */
     if (tables != 1 || !span_starts_with(bytes, SPAN_LITERAL("BC")))
         return cut_opaque(cutter, bytes, err);

@@ -4,6 +4,7 @@
 #include "analyze/size/measure.h"
 
 #include "base/output.h"
+#include "image/demangle.h"
 #include "support/json.h"
 
 #define MARKER SPAN_LITERAL("@DATA@")
@@ -50,12 +51,12 @@ static offkit_status write_row(struct page *page, struct json *json, const char 
 
 static void write_name(struct json *json, const char *name)
 {
-    char *demangled = offkit_demangle(name);
+    struct demangled room;
+    char *demangled = demangle(name, &room);
     char *cut = demangled && strlen(demangled) > LONGEST_SHOWN ? demangled + LONGEST_SHOWN : NULL;
     if (cut)
         memcpy(cut - strlen("..."), "...", sizeof "...");
     json_string(json, NULL, demangled ? demangled : name);
-    offkit_free(demangled);
 }
 
 static offkit_status write_data(struct page *page, const offkit_sizes *sizes, const char *title,

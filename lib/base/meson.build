@@ -6,6 +6,14 @@ library_dependencies += [
   dependency('json-c', version: '>=0.15'),
   dependency('liblz4'),
   dependency('libxxhash').partial_dependency(compile_args: true),
-  dependency('libzstd', version: '>=1.4.0'),
   dependency('zlib'),
 ]
+
+zstd = dependency('libzstd', version: '>=1.4.0')
+if zstd.type_name() == 'internal'
+  library_dependencies += zstd.partial_dependency(includes: true)
+  bundled_libraries += subproject('zstd').get_variable('libzstd')
+else
+  library_dependencies += zstd
+  system_libraries += '-lzstd'
+endif

@@ -32,4 +32,10 @@ root_include = include_directories('.')
 subdir('support')
 subdir('lib')
 subdir('tools/offkit')
-subdir('test')
+subdir('packaging')
+if not meson.is_subproject()
+  subdir('test')
+endif
+
+meson.override_dependency('offkit', offkit_dep)
+meson.override_find_program('offkit', offkit)

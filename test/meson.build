@@ -20,7 +20,7 @@ foreach suite : ['cli', 'gpu']
       script.split('/')[1].split('.')[0], bash,
       args: files(script),
       env: script_environment,
-      depends: [offkit, offkit_shared],
+      depends: [offkit, offkit_shared, help_files],
       suite: suite,
       timeout: 600,
     )

@@ -1,0 +1,1 @@
+install_debian cmake make man-db groff-base zsh fish

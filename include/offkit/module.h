@@ -1,6 +1,7 @@
 /* Registering images with a runtime from a running process, as a JIT does. No linker, file or
  * section is involved, and the calls are those that a wrapped object makes at start-up.
- * Any thread may call these functions. */
+ * Any thread may call these functions. A launch that goes to libomptarget by another way must not
+ * overlap offkit_register() or offkit_unregister(), because that runtime does not allow for it. */
 #ifndef OFFKIT_MODULE_H
 #define OFFKIT_MODULE_H
 

@@ -1,9 +1,7 @@
 /* The header that declares what a wrapped object defines. */
 #include "register/tables.h"
 
-#include "support/text.h"
-
-#include <stdlib.h>
+#include "image/demangle.h"
 
 /* Nothing in the text can end the comment, begin another, or join lines. */
 static void append_commented(struct buffer *out, const char *text)
@@ -50,10 +48,10 @@ static void print_handle(struct buffer *out, const struct handle *handle, const 
 {
     const offkit_symbol *symbol = handle->subject->symbol;
     const char *name = handle->name;
-    char *demangled = offkit_demangle(symbol->name);
+    struct demangled room;
+    const char *demangled = demangle(symbol->name, &room);
     buffer_printf(out, "\n/* %s ", offkit_entry_kind_name(handle->kind));
     append_commented(out, demangled ? demangled : symbol->name);
-    free(demangled);
     if (handle->kind == OFFKIT_ENTRY_MANAGED)
         buffer_printf(out,
                       "\n * The address of its %" PRIu64 " bytes, or null if there is no device",

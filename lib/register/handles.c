@@ -14,6 +14,15 @@
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 enum { LONGEST_READABLE = 200 };
 
+/* What a name with no prefix must avoid, in C and C++. */
+static const char reserved_words[] =
+    "alignas alignof and asm auto bool break case catch char class concept const consteval "
+    "constexpr constinit continue decltype default delete do double else enum explicit export "
+    "extern false float for friend goto if inline int long main mutable namespace new noexcept "
+    "not nullptr operator or private protected public register requires restrict return short "
+    "signed sizeof static struct switch template this throw true try typedef typeid typename "
+    "typeof union unsigned using virtual void volatile while xor ";
+
 bool is_plain_symbol(const char *name)
 {
     return *name && !strchr("0123456789$", *name) && !name[strspn(name, WORD_CHARACTERS ".$")];
@@ -51,15 +60,36 @@ static const char *prefixed(const struct plan *plan, const char *text)
     return name.failed ? NULL : arena_string(plan->arena, span_of(name.data, name.size));
 }
 
+static const char *without_file_id(const char *name)
+{
+    if (!starts_with(name, NVCC_STATIC_PREFIX))
+        return name;
+    char *id;
+    size_t length = strtoul(name + strlen(NVCC_STATIC_PREFIX), &id, 10);
+    return strlen(id) > 2 && length < strlen(id) - 2 ? id + length + 2 : name;
+}
+
+/* Removes the scopes that stand for a file, in place. */
+static void cut_file_scopes(char *demangled)
+{
+    static const char *const scopes[] = {"_INTERNAL_", "(anonymous namespace)"};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        for (char *scope, *end;
+             (scope = strstr(demangled, scopes[i])) && (end = strstr(scope, "::"));)
+            memmove(scope, end + 2, strlen(end + 2) + 1);
+}
+
 static offkit_status propose(const struct plan *plan, struct naming *naming, offkit_error *err)
 {
-    const char *name = naming->handle->subject->symbol->name;
-    char *demangled = offkit_demangle(name);
-    naming->is_verbatim = !demangled && !name[strspn(name, WORD_CHARACTERS)];
+    const char *own = naming->handle->subject->symbol->name, *name = without_file_id(own);
+    struct demangled room;
+    char *demangled = demangle(name, &room);
+    naming->is_verbatim = !demangled && !own[strspn(own, WORD_CHARACTERS)] && name == own;
+    if (demangled)
+        cut_file_scopes(demangled);
     naming->brief = naming->full = prefixed(plan, demangled ? without_result(demangled) : name);
     if (demangled)
         naming->brief = prefixed(plan, without_result(cut_parameters(demangled)));
-    free(demangled);
     NEED(naming->brief && naming->full);
     if (!naming->is_verbatim && strlen(naming->brief) > LONGEST_READABLE)
         NEED(naming->brief = naming->full = prefixed(plan, name));
@@ -67,12 +97,14 @@ static offkit_status propose(const struct plan *plan, struct naming *naming, off
 }
 
 /* One handle serves a symbol in every runtime, and in every translation unit that has the same
- * template or inline function. */
+ * template for the same targets. */
 static bool can_share(const struct handle *first, const struct handle *second)
 {
     const offkit_symbol *a = first->subject->symbol, *b = second->subject->symbol;
     if (first->kind == OFFKIT_ENTRY_KERNEL && second->kind == OFFKIT_ENTRY_KERNEL)
-        return !(first->runtimes & second->runtimes) || (a->weak && b->weak);
+        return !(first->runtimes & second->runtimes) ||
+               (first->subject->may_repeat && second->subject->may_repeat &&
+                same_targets(first->subject->definers, second->subject->definers));
     bool either_managed =
         first->kind == OFFKIT_ENTRY_MANAGED || second->kind == OFFKIT_ENTRY_MANAGED;
     return !(first->runtimes & second->runtimes) && a->kind == b->kind && a->size == b->size &&
@@ -95,8 +127,6 @@ static offkit_status share_handles(struct plan *plan, struct map *by_name, struc
             if (entry->handle->runtimes & own->runtimes)
                 continue;
             entry->handle->runtimes |= own->runtimes;
-            if (own->initial_value.size)
-                entry->handle->initial_value = own->initial_value;
         } else if (own) {
             *index = MIN_OF(*index, plan->handles.count);
             NEED(PUSH(plan->arena, &plan->handles, own));
@@ -130,6 +160,11 @@ static offkit_status reserve_names(const struct plan *plan, struct map *taken, o
     const char *name;
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         NEED(name = prefixed(plan, own[i]));
+        TRY(take_name(plan->arena, taken, name, &name, err));
+    }
+    for (const char *word = *plan->options.prefix ? "" : reserved_words; *word;
+         word += strcspn(word, " ") + 1) {
+        NEED(name = arena_string(plan->arena, span_of(word, strcspn(word, " "))));
         TRY(take_name(plan->arena, taken, name, &name, err));
     }
     for (size_t i = 0; i < plan->options.binding_count; i++)

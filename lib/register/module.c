@@ -6,7 +6,6 @@
 #include "support/text.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -18,8 +17,7 @@ struct module_symbol {
     bool is_managed, is_ambiguous;
 };
 
-/* libomptarget starts and stops itself inside these calls, and does not expect two at once. */
-static pthread_mutex_t registration_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_rwlock_t registration_lock = PTHREAD_RWLOCK_INITIALIZER;
 
 offkit_status module_function(const offkit_module *module, const char *name,
                               stub_function *function, offkit_error *err)
@@ -204,9 +202,9 @@ static offkit_status start(offkit_module *module, offkit_images images,
         runtime->shared_entries = (char *)options.host_entries.data;
         runtime->shared_entries_end = runtime->shared_entries + options.host_entries.size;
     }
-    pthread_mutex_lock(&registration_lock);
+    pthread_rwlock_wrlock(&registration_lock);
     stub_register(module->root, runtime);
-    pthread_mutex_unlock(&registration_lock);
+    pthread_rwlock_unlock(&registration_lock);
     return index_symbols(module, err);
 }
 
@@ -229,9 +227,9 @@ void offkit_unregister(offkit_module *module)
     if (!module)
         return;
     if (module->root) {
-        pthread_mutex_lock(&registration_lock);
+        pthread_rwlock_wrlock(&registration_lock);
         stub_unregister(module->root, module->root->runtimes);
-        pthread_mutex_unlock(&registration_lock);
+        pthread_rwlock_unlock(&registration_lock);
     }
     /* libomptarget never forgets a variable's host address or a descriptor's, and would take a
      * later module's for this one's. So the memory goes back, but the addresses stay reserved. */

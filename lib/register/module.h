@@ -5,6 +5,7 @@
 #include "register/tables.h"
 
 #include <offkit/module.h>
+#include <pthread.h>
 
 struct offkit_module {
     struct arena arena;
@@ -17,6 +18,10 @@ struct offkit_module {
     VEC(struct module_symbol) symbols;
     struct map symbol_index;
 };
+
+/* libomptarget's tables change under a launch when another module comes or goes. Launches hold
+ * this for reading. */
+extern pthread_rwlock_t registration_lock;
 
 /* One of the runtime's functions. */
 offkit_status module_function(const offkit_module *module, const char *name,

@@ -5,27 +5,58 @@
  * told from the names that images share. */
 #include "register/plan.h"
 
+#include "image/demangle.h"
 #include "support/text.h"
 
 /* A name that is in more modules than this, such as a template's, is not followed further. */
 enum { MOST_CANDIDATES = 64 };
 
+/* Variables that belong to a compiler or a device runtime, not to the program. */
+static bool is_reserved(const char *name)
+{
+    static const char *const prefixes[] = {"__omp_rtl_", "__llvm_", "__unnamed_", "__const.",
+                                           "__const_$",  "__nv_",   "__cudart_",  "__oclc_",
+                                           "__hip_",     "_ZTV",    "_ZTI",       "_ZTS",
+                                           "_ZGV",       "llvm.",   "."};
+    static const char *const suffixes[] = {"_kernel_environment", "_dynamic_environment",
+                                           "_exec_mode"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            return !starts_with(name, NVCC_STATIC_PREFIX);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (starts_with(name, REGION_PREFIX) && ends_with(name, suffixes[i]))
+            return true;
+    return false;
+}
+
 static bool is_registrable(const offkit_symbol *symbol)
 {
     return symbol->kind == OFFKIT_SYMBOL_KERNEL ||
            (symbol->kind == OFFKIT_SYMBOL_VARIABLE && symbol->space != OFFKIT_SPACE_SHARED &&
-            symbol->size);
+            symbol->size && !is_reserved(symbol->name));
 }
 
-static offkit_status refuse_disagreement(const struct member_symbol *known,
-                                         const struct source *source, const offkit_symbol *symbol,
-                                         offkit_error *err)
+/* A cubin does not mark a template's instances as weak. Only their names have a result type. */
+static bool may_repeat(const offkit_symbol *symbol)
+{
+    struct demangled room;
+    const char *demangled =
+        symbol->weak || !strchr(symbol->name, 'I') ? NULL : demangle(symbol->name, &room);
+    return (symbol->weak && !starts_with(symbol->name, REGION_PREFIX)) ||
+           (demangled && without_result(demangled) != demangled);
+}
+
+static offkit_status check_agreement(const struct member_symbol *known, const struct source *source,
+                                     const offkit_symbol *symbol, offkit_error *err)
 {
     const offkit_symbol *other = known->symbol;
+    bool same_kind = other->kind == symbol->kind && (other->space == OFFKIT_SPACE_MANAGED) ==
+                                                        (symbol->space == OFFKIT_SPACE_MANAGED);
+    if (same_kind && (symbol->kind == OFFKIT_SYMBOL_KERNEL || other->size == symbol->size))
+        return OFFKIT_OK;
     struct place here = image_place(source_image(source)),
                  there = image_place(source_image(known->definers.items[0]));
-    if (other->kind != symbol->kind ||
-        (other->space == OFFKIT_SPACE_MANAGED) != (symbol->space == OFFKIT_SPACE_MANAGED))
+    if (!same_kind)
         return invalid(
             err,
             "'%s' is not the same kind of symbol in %s as in %s; build them from one source, or wrap them separately",
@@ -36,11 +67,11 @@ static offkit_status refuse_disagreement(const struct member_symbol *known,
                    symbol->name, other->size, there.text, symbol->size, here.text);
 }
 
-static bool agree(const offkit_symbol *a, const offkit_symbol *b)
+/* Whether only one translation unit can have the symbol. */
+static bool is_telling(const struct member_symbol *known)
 {
-    return a->kind == b->kind &&
-           (a->space == OFFKIT_SPACE_MANAGED) == (b->space == OFFKIT_SPACE_MANAGED) &&
-           (a->kind == OFFKIT_SYMBOL_KERNEL || a->size == b->size);
+    return !known->may_repeat &&
+           (known->symbol->kind == OFFKIT_SYMBOL_KERNEL || !known->symbol->local);
 }
 
 static offkit_status add_source(struct arena *arena, struct module *module,
@@ -56,11 +87,11 @@ static offkit_status add_source(struct arena *arena, struct module *module,
             struct member_symbol *added = NEW(arena, struct member_symbol, 1);
             *index = module->symbols.count;
             NEED(added && PUSH(arena, &module->symbols, added));
-            added->symbol = *item;
+            *added = (struct member_symbol){*item, .may_repeat = may_repeat(*item)};
+            module->telling_count += is_telling(added);
         }
         struct member_symbol *known = module->symbols.items[*index];
-        if (!agree(known->symbol, *item))
-            return refuse_disagreement(known, source, *item, err);
+        TRY(check_agreement(known, source, *item, err));
         NEED(PUSH(arena, &known->definers, source));
     }
     return OFFKIT_OK;
@@ -76,6 +107,29 @@ static bool clash(const struct source *a, const struct source *b)
     if (a->target.vendor == VENDOR_NVIDIA)
         return a->target.sm == b->target.sm && a->target.suffix == b->target.suffix;
     return !triple_contradicts(source_image(a)->triple, source_image(b)->triple);
+}
+
+bool same_targets(source_list a, source_list b)
+{
+    size_t matched = 0;
+    FOR_EACH (first, a) {
+        FOR_EACH (second, b)
+            matched += clash(*first, *second);
+    }
+    return matched == a.count && matched == b.count;
+}
+
+/* Any two translation units may share a template or the name of a static variable. That counts
+ * only if one of them has nothing else to be known by. */
+static bool seem_related(const struct module *a, const struct module *b)
+{
+    bool any_will_do = !a->telling_count || !b->telling_count;
+    FOR_EACH (item, b->symbols) {
+        if ((is_telling(*item) || (any_will_do && (*item)->may_repeat)) &&
+            map_get(&a->symbol_index, span_of_string((*item)->symbol->name)) != MAP_MISSING)
+            return true;
+    }
+    return false;
 }
 
 static bool can_merge(const struct module *a, const struct module *b)
@@ -145,7 +199,7 @@ static size_t best_partner(const struct plan *plan, const struct holders *holder
             continue;
         bool is_better = best == MAP_MISSING || shared > holders->shared[best] ||
                          (shared == holders->shared[best] && *candidate < best);
-        if (is_better && can_merge(other, module))
+        if (is_better && can_merge(other, module) && (must_be_equal || seem_related(other, module)))
             best = *candidate;
     }
     return best;
@@ -191,9 +245,15 @@ static offkit_status check_globals(const struct plan *plan, offkit_error *err)
                 map_at(&scratch, &first_index[(*module)->runtime], span_of_string(symbol->name));
             NEED(index && PUSH(&scratch, &firsts, *item));
             *index = MIN_OF(*index, firsts.count - 1);
-            if (!agree(firsts.items[*index]->symbol, symbol))
-                return refuse_disagreement(firsts.items[*index], (*item)->definers.items[0], symbol,
-                                           err);
+            const struct member_symbol *first = firsts.items[*index];
+            TRY(check_agreement(first, (*item)->definers.items[0], symbol, err));
+            if (first != *item && plan->options.entries == OFFKIT_ENTRIES_HOST &&
+                !symbol->read_only)
+                return invalid(
+                    err,
+                    "%s and %s each have their own '%s', but the host has one; link them together with `offkit link`",
+                    image_place(source_image(first->definers.items[0])).text,
+                    image_place(source_image((*item)->definers.items[0])).text, symbol->name);
         }
     }
     return OFFKIT_OK;
@@ -249,8 +309,7 @@ static const offkit_symbol *find_changing_variable(const struct module *module)
 {
     FOR_EACH (item, module->symbols) {
         const offkit_symbol *symbol = (*item)->symbol;
-        if (symbol->kind == OFFKIT_SYMBOL_VARIABLE && !symbol->read_only &&
-            !starts_with(symbol->name, "__"))
+        if (symbol->kind == OFFKIT_SYMBOL_VARIABLE && !symbol->read_only)
             return symbol;
     }
     return NULL;

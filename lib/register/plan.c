@@ -12,23 +12,6 @@ struct chooser {
     size_t kernel_count;
 };
 
-/* Variables that belong to a compiler or a device runtime, not to the program. */
-static bool is_reserved(const offkit_symbol *symbol)
-{
-    static const char *const prefixes[] = {
-        "__omp_rtl_", "__llvm_", "__unnamed_", "__const", "__nv_", "__cudart_", "__oclc_",
-        "__hip_",     "_ZTV",    "_ZTI",       "_ZTS",    "_ZGV",  "llvm.",     "."};
-    static const char *const suffixes[] = {"_kernel_environment", "_dynamic_environment",
-                                           "_exec_mode"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (starts_with(symbol->name, prefixes[i]))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (starts_with(symbol->name, REGION_PREFIX) && ends_with(symbol->name, suffixes[i]))
-            return true;
-    return false;
-}
-
 static offkit_entry_kind natural_kind(offkit_runtime runtime, const offkit_symbol *symbol)
 {
     if (symbol->kind == OFFKIT_SYMBOL_KERNEL)
@@ -92,14 +75,6 @@ static offkit_status check_binding(struct chooser *chooser, const struct module 
     return OFFKIT_OK;
 }
 
-/* Under unified shared memory, which another object may ask for, libomptarget overwrites a device
- * variable with its shadow. A large value is not stored a second time on that chance alone. */
-static span shadow_value(const struct plan *plan, const offkit_symbol *symbol)
-{
-    bool is_needed = plan->options.requirements & OFFKIT_REQUIRES_UNIFIED_SHARED_MEMORY;
-    return is_needed || symbol->size <= MIB ? span_trim_zeros(symbol->contents) : (span){0};
-}
-
 static offkit_status add_entry(struct chooser *chooser, struct module *home,
                                const struct member_symbol *subject, const offkit_binding *binding,
                                offkit_error *err)
@@ -114,8 +89,6 @@ static offkit_status add_entry(struct chooser *chooser, struct module *home,
     if (!binding->symbol && plan->options.entries != OFFKIT_ENTRIES_HOST) {
         NEED(entry.handle = NEW(plan->arena, struct handle, 1));
         *entry.handle = (struct handle){NULL, subject, kind, 1U << home->runtime};
-        if (home->runtime == OFFKIT_RUNTIME_OPENMP && kind == OFFKIT_ENTRY_VARIABLE)
-            entry.handle->initial_value = shadow_value(plan, symbol);
     }
     struct module *module;
     TRY(module_for_symbol(plan, &chooser->split_modules, home, subject, &module, err));
@@ -124,17 +97,25 @@ static offkit_status add_entry(struct chooser *chooser, struct module *home,
     return OFFKIT_OK;
 }
 
+/* Under unified shared memory, which any other object may ask for, libomptarget overwrites each
+ * variable with its shadow. That would fault on a constant, and break a pointer. */
+static bool survives_overwriting(const struct member_symbol *subject)
+{
+    return !subject->symbol->read_only &&
+           !source_relocates(subject->definers.items[0], subject->symbol->contents);
+}
+
 static bool is_wanted(const struct plan *plan, const struct module *module,
-                      const offkit_symbol *symbol)
+                      const struct member_symbol *subject)
 {
     const offkit_wrap_options *options = &plan->options;
     if (options->entries == OFFKIT_ENTRIES_HOST)
         return true;
-    if (symbol->kind == OFFKIT_SYMBOL_KERNEL)
-        return !options->kernel || offkit_name_matches(options->kernel, symbol->name);
-    bool is_overwritten = module->runtime == OFFKIT_RUNTIME_OPENMP &&
-                          (options->requirements & OFFKIT_REQUIRES_UNIFIED_SHARED_MEMORY);
-    return !is_reserved(symbol) && !(is_overwritten && symbol->read_only);
+    if (subject->symbol->kind == OFFKIT_SYMBOL_KERNEL)
+        return !options->kernel || offkit_name_matches(options->kernel, subject->symbol->name);
+    return module->runtime != OFFKIT_RUNTIME_OPENMP ||
+           natural_kind(module->runtime, subject->symbol) != OFFKIT_ENTRY_VARIABLE ||
+           survives_overwriting(subject);
 }
 
 /* Kernels go before variables, as the vendors' compilers register them. */
@@ -147,8 +128,7 @@ static offkit_status choose_from_images(struct chooser *chooser, offkit_error *e
         struct module *module = plan->modules.items[i];
         for (size_t pass = 0; pass < COUNT_OF(order); pass++) {
             FOR_EACH (item, module->symbols) {
-                if ((*item)->symbol->kind != order[pass] ||
-                    !is_wanted(plan, module, (*item)->symbol))
+                if ((*item)->symbol->kind != order[pass] || !is_wanted(plan, module, *item))
                     continue;
                 TRY(add_entry(chooser, module, *item, &(offkit_binding){0}, err));
                 entry_count++;

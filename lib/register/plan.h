@@ -8,6 +8,9 @@
 
 #include <offkit/wrap.h>
 
+/* With -rdc, nvcc renames a static symbol to this, a length, and that much of its file's ID. */
+#define NVCC_STATIC_PREFIX "__nv_static_"
+
 /* The stub's functions that an object exports, after its prefix, if it needs them. */
 #define REGISTERED_FUNCTION "offkit_registered"
 #define MANAGED_FUNCTION "offkit_managed"
@@ -16,7 +19,9 @@
 struct source {
     struct image image; /* a copy, labelled for that runtime */
     struct target target;
+    span bytes;
     offkit_symbols symbols;
+    VEC(uint64_t) relocated; /* for OpenMP: the offsets that the loader changes, sorted */
 };
 
 typedef VEC(const struct source *) source_list;
@@ -25,6 +30,8 @@ typedef VEC(const struct source *) source_list;
 struct member_symbol {
     const offkit_symbol *symbol;
     source_list definers;
+    bool may_repeat; /* a template or inline definition, which other translation units may have too
+                      */
 };
 
 /* A host symbol that the object defines. */
@@ -33,7 +40,6 @@ struct handle {
     const struct member_symbol *subject;
     offkit_entry_kind kind;
     unsigned runtimes; /* bits */
-    span initial_value;
     struct datum *datum;
 };
 
@@ -52,6 +58,7 @@ struct module {
     source_list sources;
     VEC(struct member_symbol *) symbols;
     struct map symbol_index;
+    size_t telling_count; /* of symbols that no other translation unit could have */
     VEC(struct planned_entry) entries;
 };
 
@@ -73,6 +80,13 @@ offkit_status plan_group_modules(struct plan *plan, offkit_error *err);
 offkit_status plan_choose_entries(struct plan *plan, offkit_error *err);
 offkit_status plan_name_handles(struct plan *plan, offkit_error *err);
 
+/* Fills in `relocated`, and refuses a CPU image that would not keep to its own symbols. */
+offkit_status source_read_relocations(struct arena *arena, struct source *source,
+                                      offkit_error *err);
+/* Whether the loader changes these bytes of the image, as it does a pointer's initial value. */
+bool source_relocates(const struct source *source, span part);
+/* Whether each image of one list has one for the same target in the other. */
+bool same_targets(source_list a, source_list b);
 /* Sets the options' bindings from the JSON file that they name. */
 offkit_status bindings_read(struct arena *arena, offkit_wrap_options *options, offkit_error *err);
 /* The module that a symbol must be registered in so that every GPU which could run it does. It is

@@ -47,29 +47,8 @@ static offkit_status check_runtime(offkit_runtime runtime, offkit_kind kind, off
                        : "leave out --runtime, or choose another");
 }
 
-/* The CPU device loads each image, once for each device, into the program's own namespace. Code
- * that looks a variable up there finds the first copy, not the one that the host has mapped. */
-static offkit_status check_binds_locally(span bytes, offkit_error *err)
-{
-    struct elf elf;
-    TRY(elf_open(bytes, &elf, err));
-    struct elf_symbols symbols = elf_symbols(&elf, elf_find_type(&elf, SHT_DYNSYM));
-    size_t index = elf_find_type(&elf, SHT_RELA);
-    struct elf_section table = elf_section(&elf, index ? index : elf_find_type(&elf, SHT_REL));
-    for (size_t i = 0; i < elf_relocation_count(&elf, &table); i++) {
-        struct elf_symbol symbol = elf_symbol(&symbols, elf_relocation(&elf, &table, i).symbol);
-        if (symbol.type == STT_OBJECT && symbol.binding == STB_GLOBAL &&
-            symbol.section != SHN_UNDEF && ELF64_ST_VISIBILITY(symbol.other) == STV_DEFAULT)
-            return invalid(
-                err,
-                "its code could reach another image's or device's copy of '%s'; link it with -Wl,-Bsymbolic",
-                symbol.name);
-    }
-    return OFFKIT_OK;
-}
-
-static offkit_status check_cpu_image(const struct plan *plan, span bytes,
-                                     const struct identity *identity, offkit_error *err)
+static offkit_status check_host(const struct plan *plan, const struct identity *identity,
+                                offkit_error *err)
 {
     const char *host = plan->options.host;
     if (host && triple_contradicts(host, identity->triple))
@@ -77,7 +56,7 @@ static offkit_status check_cpu_image(const struct plan *plan, span bytes,
             err,
             "is for %s, and the CPU device of a %s host cannot load it; choose the host with --host",
             identity->triple, host);
-    return check_binds_locally(bytes, err);
+    return OFFKIT_OK;
 }
 
 /* HIP and libomptarget compile SPIR-V when they load it, and libomptarget compiles the bitcode that
@@ -137,8 +116,11 @@ static offkit_status read_source(struct plan *plan, span bytes, struct source *s
     offkit_runtime runtime = choose_runtime(plan, source, &identity);
     TRY(check_runtime(runtime, identity.kind, err));
     if (identity.kind == OFFKIT_KIND_ELF)
-        TRY(check_cpu_image(plan, bytes, &identity, err));
+        TRY(check_host(plan, &identity, err));
     TRY(relabel(plan->arena, &source->image, runtime, &identity, err));
+    source->bytes = bytes;
+    if (runtime == OFFKIT_RUNTIME_OPENMP && span_starts_with(bytes, ELF_MAGIC))
+        TRY(source_read_relocations(plan->arena, source, err));
     target_parse(image->arch, &source->target);
     plan->runtimes |= 1U << runtime;
     return OFFKIT_OK;

@@ -81,6 +81,12 @@ struct stub_wrapper {
     void *container, *unused;
 };
 
+/* A shadow's first value, which is part of one of its module's images. */
+struct stub_value {
+    void *shadow;
+    stub_size image, offset, size;
+};
+
 /* Images that are alternatives for one translation unit, and the entries for their symbols. */
 struct stub_module {
     void *descriptor; /* or wrapper */
@@ -91,6 +97,8 @@ struct stub_module {
     char *is_bound;
     stub_size name_count;
     stub_size *unpacked_sizes; /* if set, the descriptor's images are zstd frames */
+    struct stub_value *values;
+    stub_size value_count;
     void **handle;
 };
 

@@ -122,6 +122,12 @@ static void stub_register_openmp(const struct stub_root *root, const struct stub
         if (module->unpacked_sizes)
             stub_inflate(root, &descriptor->images[i], module->unpacked_sizes[i]);
     }
+    /* Under unified shared memory, libomptarget copies each shadow over its device variable. */
+    for (stub_size i = 0; i < module->value_count; i++) {
+        const struct stub_value *value = &module->values[i];
+        __builtin_memcpy(value->shadow, descriptor->images[value->image].start + value->offset,
+                         value->size);
+    }
     STUB_CALL(runtime->calls[STUB_REGISTER], void, void *)(descriptor);
 }
 

@@ -123,9 +123,8 @@ static void add_handle(struct builder *builder, struct handle *handle)
 {
     const offkit_symbol *symbol = handle->subject->symbol;
     bool is_shadow = handle->kind != OFFKIT_ENTRY_KERNEL && handle->kind != OFFKIT_ENTRY_MANAGED;
-    handle->datum =
-        add_bytes(builder, handle->initial_value, is_shadow ? symbol->size : HANDLE_SIZE,
-                  is_shadow ? SHADOW_ALIGNMENT : HANDLE_SIZE);
+    handle->datum = add_bytes(builder, (span){0}, is_shadow ? symbol->size : HANDLE_SIZE,
+                              is_shadow ? SHADOW_ALIGNMENT : HANDLE_SIZE);
     handle->datum->symbol = handle->name;
     builder->tables->has_managed |= handle->kind == OFFKIT_ENTRY_MANAGED;
 }
@@ -284,6 +283,29 @@ static offkit_status add_wrapper(struct builder *builder, offkit_runtime runtime
     return OFFKIT_OK;
 }
 
+static struct datum *add_first_values(struct builder *builder, const struct module *module,
+                                      size_t *count)
+{
+    struct datum *values = NULL;
+    FOR_EACH (entry, module->entries) {
+        if (module->runtime != OFFKIT_RUNTIME_OPENMP || !entry->handle ||
+            entry->kind != OFFKIT_ENTRY_VARIABLE)
+            continue;
+        span value = span_first(entry->symbol->contents, entry->symbol->size);
+        for (size_t i = 0; value.size && i < module->sources.count; i++) {
+            span image = module->sources.items[i]->bytes;
+            if (!span_holds(image, span_offset(image, value), value.size))
+                continue;
+            values = values ? values : add_datum(builder, AREA_STATE, "struct stub_value");
+            ADD_RECORD(builder, values, TO(entry->handle->datum), SIZE(i),
+                       SIZE(span_offset(image, value)), SIZE(value.size));
+            ++*count;
+            break;
+        }
+    }
+    return values;
+}
+
 static offkit_status add_module(struct builder *builder, struct datum *modules,
                                 const struct module *module, offkit_error *err)
 {
@@ -297,9 +319,11 @@ static offkit_status add_module(struct builder *builder, struct datum *modules,
         TRY(add_descriptor(builder, images, table, &descriptor, &unpacked_sizes, err));
     else
         TRY(add_wrapper(builder, module->runtime, images, &descriptor, err));
+    size_t value_count = 0;
+    struct datum *values = add_first_values(builder, module, &value_count);
     ADD_RECORD(builder, modules, TO(descriptor), TO(table.entries), AT(table.entries, table.count),
                TO(table.names), TO(table.is_bound), SIZE(from_host ? module->entries.count : 0),
-               TO(unpacked_sizes), TO(NULL));
+               TO(unpacked_sizes), TO(values), SIZE(value_count), TO(NULL));
     return OFFKIT_OK;
 }
 

@@ -29,6 +29,19 @@ static const char *default_prefix(struct arena *arena, const offkit_output *outp
                                 : NULL;
 }
 
+/* Neither file need exist yet. */
+static bool is_same_place(const char *a, const char *b)
+{
+    if (!a || !b || !same_text(path_base(a), path_base(b)))
+        return false;
+    CLEANUP(free_string) char *first = parent_folder(a);
+    CLEANUP(free_string) char *second = parent_folder(b);
+    struct stat one, other;
+    return !first || !second ||
+           (!stat(first, &one) && !stat(second, &other) && one.st_dev == other.st_dev &&
+            one.st_ino == other.st_ino);
+}
+
 static offkit_status complete_options(struct plan *plan, const offkit_output *output,
                                       offkit_error *err)
 {
@@ -39,7 +52,7 @@ static offkit_status complete_options(struct plan *plan, const offkit_output *ou
         return invalid(err, "the prefix '%s' cannot begin a C identifier", options->prefix);
     if (!options->host && !options->emit_c)
         options->host = NATIVE_TRIPLE;
-    if (options->header && output->path && same_text(output->path, options->header->path))
+    if (options->header && is_same_place(output->path, options->header->path))
         return invalid(err, "%s: the object and the header cannot be the same file", output->path);
     return compression_check_level(options->compression.codec, options->compression.level, err);
 }

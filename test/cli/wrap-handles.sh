@@ -52,6 +52,36 @@ same "$(registered first.ptx second.ptx)" 'helper:sm_80/1 helper:sm_80/1'
 has "$(cat k.h)" 'k_helper_2\['
 has "$(cat k.h)" 'k_state_2\[8\]'
 
+# Neither a template nor a static variable makes strangers one module, whatever their targets.
+ptx_with left.ptx sm_80 left "$template" '.global .u32 state;'
+ptx_with right.ptx sm_90 right "$template" '.global .u64 state;'
+same "$(registered left.ptx right.ptx)" 'left:sm_80/1 right:sm_90/1 shared:sm_80/1 shared:sm_90/1'
+
+# The compiler's own variables differ between targets, and it renames static ones for a device link.
+cat >statics.cu <<'END'
+#include <assert.h>
+static __device__ int hits;
+namespace { __device__ int misses; }
+__constant__ float __constants[4];
+template <int N> __device__ void limit(int x) { assert(x < N); }
+static __global__ void probe(int x) { limit<__CUDA_ARCH__ == 800 ? 64 : 128>(hits++ + misses++ + __constants[x]); }
+void *use() { return (void *)probe; }
+END
+sed -i '1i #ifndef __CUDA_ARCH__\n#define __CUDA_ARCH__ 0\n#endif' statics.cu
+nvcc -cubin -arch=sm_80 statics.cu -o statics.80.cubin
+nvcc -cubin -arch=sm_90 -rdc=true statics.cu -o rdc.cubin
+nvlink -arch=sm_90 rdc.cubin -o linked.cubin
+nvcc -cubin -arch=sm_90 statics.cu -o statics.90.cubin
+for images in 'statics.80.cubin statics.90.cubin' linked.cubin; do
+    # shellcheck disable=SC2086
+    offkit wrap $images -o k.o
+    same "$(nm -g --defined-only -j k.o | xargs)" 'k___constants k_hits k_misses k_probe'
+done
+
+ptx_with keywords.ptx sm_80 int main plain
+offkit wrap keywords.ptx --prefix '' -o k.o
+same "$(nm -g --defined-only -j k.o | xargs)" 'int_2 main_2 plain'
+
 ptx_with names.ptx sm_80 _ZN1a1bEv a_b _Z1fPi _Z1fRi _Z1fi _Z1gIiEvT_ _Z1gILin1EEvv _Z1gILi1EEvv offkit_managed 'c$d' c_d
 offkit wrap names.ptx -o 9-lives.o --header k.h
 same "$(nm -g --defined-only -j 9-lives.o | sed s/^k_9_lives_// | xargs)" \

@@ -67,3 +67,29 @@ refuses_list "bound twice" '[{"name": "add", "symbol": "x"}, {"name": "total", "
 refuses_list "not a symbol's name" '[{"name": "add", "symbol": "x\"); evil(\""}]'
 refuses_list "line 2: invalid JSON" $'[\n{"name" "add"}]'
 refuses_list "no entries" '[]'
+
+# Another object's clause makes libomptarget overwrite this one's variables with their shadows.
+cat >bystander.c <<'END'
+#include <offkit/launch.h>
+int large[400000] = {500}, small = 4, *pointer = &small;
+const int constant = 5;
+OFFKIT_KERNEL(sum, (int *, result)) { *result = large[0] + *pointer + *(const volatile int *)&constant; }
+END
+cat >main.c <<'END'
+#include "k.h"
+#include <offkit/launch.h>
+#include <stdio.h>
+int main(void)
+{
+    int result = 0;
+    offkit_launch(k_sum, 1, 1, OFFKIT_OUT(&result, sizeof result));
+    printf("%d\n", result);
+}
+END
+cpu_image bystander.so bystander.c
+offkit wrap k.so --requires unified_shared_memory -o demanding.o
+for codec in none zstd; do
+    offkit wrap bystander.so --compress=$codec -o k.o --header k.h
+    cc -I. "-I$ROOT/include" main.c k.o demanding.o "${OPENMP[@]}" -lzstd -o program
+    same "$(./program)" 509
+done

@@ -25,6 +25,16 @@ wrap_refuses 'rdc.cubin: relocatable code.*offkit link' rdc.cubin
 wrap_refuses "variable 'table' is 32 in k.so but 64 in larger.so; build them from one source" k.so larger.so
 wrap_refuses "variable 'table' is 16 in a.cubin but 32 in larger.cubin" a.cubin larger.cubin
 wrap_refuses 'link it with -Wl,-Bsymbolic' preemptible.so
+echo 'int helper(void) { return 1; } void kernel(void *, int *x) { *x = helper(); }' >calls.cpp
+c++ -shared -fPIC calls.cpp -o calls.so
+wrap_refuses "copy of '_Z6helperv'; link it with -Wl,-Bsymbolic" calls.so
+echo 'inline int counter; void kernel(void *, int *x) { *x = counter++; }' >inline.cpp
+clang++ -std=c++17 -shared -fPIC inline.cpp -o weak.so
+wrap_refuses "copy of 'counter'; link it with -Wl,-Bsymbolic" weak.so
+g++ -std=c++17 -shared -fPIC -Wl,-Bsymbolic inline.cpp -o unique.so
+wrap_refuses "copy of 'counter'; compile it with -fno-gnu-unique" unique.so
+cp k.so copy.so
+wrap_refuses "each have their own '.*', but the host has one" k.so copy.so --entries host
 wrap_refuses 'defines no kernel or variable' none.so
 wrap_refuses 'none.c: not a device image' none.c
 wrap_refuses "no kernel matches 'nothing'" k.so --kernel nothing
@@ -41,3 +51,5 @@ wrap_refuses 'requires is for OpenMP' a.cubin --requires unified_address
 wrap_refuses 'bundle format has no lz4; use zstd or zlib' a.hsaco --compress=lz4
 refuses 'is an input too' offkit wrap k.so -o k.so
 refuses 'missing/k.h: cannot write' offkit wrap k.so -o out.o --header missing/k.h
+refuses 'cannot be the same file' offkit wrap k.so -o out.o --header ./out.o
+refuses 'add --emit=c' offkit wrap k.so -o out.c

@@ -11,7 +11,7 @@ static void wrap(offkit_images images, offkit_wrap_options options)
         return;
     if (!options.emit_c) {
         offkit_file *file;
-        offkit_entries *entries;
+        offkit_entries *entries = NULL;
         require(offkit_open_memory((offkit_bytes){output.data, output.size}, NULL, &file, NULL) ==
                 OFFKIT_OK);
         require(offkit_file_images(file).count > 0 &&

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { THREADS = 4, ROUNDS = 5 };
+enum { THREADS = 8, ROUNDS = 10 };
 
 static offkit_images images;
 static offkit_module_options options = {.size = sizeof options};

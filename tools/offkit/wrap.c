@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "support/text.h"
+
 #include <offkit/wrap.h>
 #include <string.h>
 #include <strings.h>
@@ -80,6 +82,8 @@ static enum exit_status run(struct words operands)
     offkit_output output = {required_output(operands)};
     offkit_error err;
     apply_words();
+    if (!emit && ends_with(output.path, ".c"))
+        die_of_usage("%s would be an object; add --emit=c for C source", output.path);
     struct words list = {&options.bindings_path, options.bindings_path != NULL};
     refuse_overwriting(output.path, list);
     if (header.path) {

@@ -56,6 +56,23 @@ static void repair_amd_kernels(LLVMModuleRef module)
             LLVMSetFunctionCallConv(f, LLVMAMDGPUKERNELCallConv);
 }
 
+/* Modules for thin and for full LTO disagree in flags that mean nothing once they are merged. */
+static offkit_status relax_lto_flags(struct session *session, LLVMModuleRef module,
+                                     offkit_error *err)
+{
+    enum { TAKE_LARGEST = 7 };
+    LLVMValueRef rule = LLVMConstInt(LLVMInt32TypeInContext(session->context), TAKE_LARGEST, false),
+                 old;
+    value_list flags;
+    TRY(list_metadata(&session->arena, module, "llvm.module.flags", &flags, err));
+    FOR_EACH (flag, flags) {
+        span key = key_of(*flag, &old);
+        if (span_find(key, SPAN_LITERAL("LTO")) < key.size)
+            LLVMReplaceMDNodeOperandWith(*flag, 0, LLVMValueAsMetadata(rule));
+    }
+    return OFFKIT_OK;
+}
+
 static offkit_status merge(struct session *session, const struct llvm_job *job, span bitcode,
                            LLVMModuleRef whole, offkit_error *err)
 {
@@ -64,6 +81,7 @@ static offkit_status merge(struct session *session, const struct llvm_job *job, 
     set_target(session, job, module);
     if (starts_with(job->triple, "amdgcn"))
         repair_amd_kernels(module);
+    TRY(relax_lto_flags(session, module, err));
     TRY(pin_definitions(session, module, err));
     if (LLVMLinkModules2(whole, module))
         return invalid(err, "%s", session->first_error.message);

@@ -167,16 +167,24 @@ bool add_name(struct arena *arena, struct map *names, span name)
     return slot != NULL;
 }
 
-/* Up to LLVM 19, an NVPTX kernel is marked by a node {function, "kernel", 1}. */
-static LLVMValueRef annotated_kernel(LLVMValueRef node)
+offkit_status list_metadata(struct arena *arena, LLVMModuleRef module, const char *name,
+                            value_list *nodes, offkit_error *err)
+{
+    nodes->count = LLVMGetNamedMetadataNumOperands(module, name);
+    NEED(nodes->items = NEW(arena, LLVMValueRef, nodes->count + 1));
+    LLVMGetNamedMetadataOperands(module, name, nodes->items);
+    return OFFKIT_OK;
+}
+
+span key_of(LLVMValueRef node, LLVMValueRef *first)
 {
     LLVMValueRef operands[3] = {0};
     unsigned size = 0;
-    if (LLVMGetMDNodeNumOperands(node) != COUNT_OF(operands))
-        return NULL;
-    LLVMGetMDNodeOperands(node, operands);
+    if (LLVMGetMDNodeNumOperands(node) == COUNT_OF(operands))
+        LLVMGetMDNodeOperands(node, operands);
     const char *key = operands[1] ? LLVMGetMDString(operands[1], &size) : NULL;
-    return span_equal(span_of(key, size), SPAN_LITERAL("kernel")) ? operands[0] : NULL;
+    *first = operands[0];
+    return span_of(key, size);
 }
 
 offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map *kernels,
@@ -189,13 +197,13 @@ offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map
             (!is_local(f) && span_starts_with(name_of(f), SPAN_LITERAL(REGION_PREFIX))))
             NEED(add_name(arena, kernels, name_of(f)));
     }
-    unsigned count = LLVMGetNamedMetadataNumOperands(module, "nvvm.annotations");
-    LLVMValueRef *nodes = NEW(arena, LLVMValueRef, count + 1);
-    NEED(nodes);
-    LLVMGetNamedMetadataOperands(module, "nvvm.annotations", nodes);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef kernel = annotated_kernel(nodes[i]);
-        NEED(!kernel || add_name(arena, kernels, name_of(kernel)));
+    /* Up to LLVM 19, an NVPTX kernel is marked by a node {function, "kernel", 1}. */
+    value_list nodes;
+    TRY(list_metadata(arena, module, "nvvm.annotations", &nodes, err));
+    FOR_EACH (node, nodes) {
+        LLVMValueRef kernel;
+        if (span_equal(key_of(*node, &kernel), SPAN_LITERAL("kernel")) && kernel)
+            NEED(add_name(arena, kernels, name_of(kernel)));
     }
     return OFFKIT_OK;
 }

@@ -39,6 +39,11 @@ offkit_status list_globals(struct arena *arena, LLVMModuleRef module, value_list
 /* Adds the names of the module's kernels. */
 offkit_status find_kernels(struct arena *arena, LLVMModuleRef module, struct map *kernels,
                            offkit_error *err);
+/* The nodes of the module's metadata of that name. */
+offkit_status list_metadata(struct arena *arena, LLVMModuleRef module, const char *name,
+                            value_list *nodes, offkit_error *err);
+/* The key of a node {anything, "key", anything}, and its first operand; else empty. */
+span key_of(LLVMValueRef node, LLVMValueRef *first);
 /* Adds a copy; false when memory runs out. */
 bool add_name(struct arena *arena, struct map *names, span name);
 span name_of(LLVMValueRef value);

@@ -14,7 +14,7 @@ same "$(./program)" 1035
 # All the device code is in archives, which the stock wrapper turns into a crash.
 gcc -DHOST_MAIN -c "$INPUTS/link.c" -o host.o
 gcc -DRELAY -c "$INPUTS/link.c" -o relay.o
-drive host.o relay.o libparts.a -o program 2>err
+drive host.o relay.o libparts.a -o program 2>err || fail "$(cat err)"
 same "$(./program)" 4006
 has "$(cat err)" 'gfx90a is left out'
 

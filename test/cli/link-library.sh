@@ -20,6 +20,10 @@ same "$(./program)" 1035
 OFFKIT_MODULE_DIR=/nowhere offkit link main.o libparts.a -o again.o
 cmp device.o again.o
 
+offkit link --emit images main.o libparts.a -o images
+offkit wrap images -o again.o
+cmp device.o again.o
+
 # Only host code leads to the library's kernel, here by way of an archive without device code.
 gcc -DHOST_MAIN -c "$INPUTS/link.c" -o host.o
 gcc -DRELAY -c "$INPUTS/link.c" -o relay.o

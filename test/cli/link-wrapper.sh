@@ -56,6 +56,6 @@ same "$(ASAN_OPTIONS=detect_leaks=0 ./program)" 1035
 # Link-time optimisation of both sides, whole and thin.
 library -flto -foffload-lto
 part main -flto=thin -foffload-lto=thin
-drive -O2 -flto -foffload-lto -Rpass=inline main.o libparts.a -o program 2>err
+drive -O2 -flto -foffload-lto -Rpass=inline main.o libparts.a -o program 2>err || fail "$(cat err)"
 same "$(./program)" 1035
 has "$(cat err)" "'scale' inlined into '__omp_offloading"

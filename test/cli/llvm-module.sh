@@ -25,7 +25,7 @@ unset OFFKIT_MODULE_DIR
 # An installation that has been moved.
 need meson
 meson install -C "$BUILD" --no-rebuild --quiet --destdir "$PWD/moved"
-installed=$(find "$PWD/moved" -type f -name offkit)
+installed=$(find "$PWD/moved" -path "*/bin/offkit")
 has "$(LD_DEBUG=files "$installed" inspect lto.o 2>&1)" "calling init: $PWD/moved/.*offkit-llvm.so"
 has "$("$installed" --print-wrapper-dir)" "^$PWD/moved/"
 OURS=-B$("$installed" --print-wrapper-dir) drive main.o libparts.a -o program

@@ -79,6 +79,8 @@ static offkit_status search_member(struct search *search, struct member *member,
         return add_bare_image(search, err);
     if (container_format_of(member->bytes))
         return search_region(search, member->bytes, err);
+    if ((member->is_foreign = holds_gpu_binary(member->bytes)))
+        return search_gpu_binaries(search, err);
     offkit_kind kind = image_kind(member->bytes);
     if (kind == OFFKIT_KIND_ELF ||
         (kind == OFFKIT_KIND_UNKNOWN && span_starts_with(member->bytes, ELF_MAGIC)))

@@ -47,6 +47,9 @@ offkit_status search_region(struct search *search, span region, offkit_error *er
 enum { SCAN_STEP = 4 };
 offkit_status search_data(struct search *search, span data, offkit_error *err);
 offkit_status search_elf(struct search *search, offkit_error *err);
+/* Whether the bytes are MLIR that may have a gpu.binary. */
+bool holds_gpu_binary(span bytes);
+offkit_status search_gpu_binaries(struct search *search, offkit_error *err);
 /* Whether bitcode is a host's, with containers in it. */
 bool is_fat_bitcode(span bytes);
 

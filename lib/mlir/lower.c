@@ -2,6 +2,8 @@
  * later, when its target is known. */
 #include "mlir/program.h"
 
+#include <mlir-c/Dialect/GPU.h>
+
 static const char *const translatable[] = {
     "llvm.", "omp.", "nvvm.", "rocdl.", "builtin.module", "gpu.binary", "gpu.launch_func", NULL};
 
@@ -45,6 +47,47 @@ static bool has_llvm_types(MlirOperation op)
     return true;
 }
 
+/* MLIR lowers the operations on device memory only when they are asynchronous. So each of the
+ * others gets a stream of its own, and waits for it. */
+static void give_stream(struct arena *arena, MlirOperation op)
+{
+    MlirType token = parse_type(op, "!gpu.async.token");
+    MlirOperationState state =
+        mlirOperationStateGet(string_ref(op_name(op)), mlirOperationGetLocation(op));
+    value_vec operands = {0};
+    intptr_t results = mlirOperationGetNumResults(op);
+    ADD(arena, &operands, emit_value(before(op), "gpu.wait", "!gpu.async.token", NULL, NULL, 0));
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+        ADD(arena, &operands, mlirOperationGetOperand(op, i));
+    mlirOperationStateAddOperands(&state, (intptr_t)operands.count, operands.items);
+    if (results)
+        mlirOperationStateAddResults(&state, 1,
+                                     (MlirType[]){mlirValueGetType(mlirOperationGetResult(op, 0))});
+    mlirOperationStateAddResults(&state, 1, &token);
+    MlirOperation async = mlirOperationCreate(&state);
+    insert(before(op), async);
+    if (results) {
+        set_parsed(async, "operandSegmentSizes", "array<i32: 1, %zd, %zd>", group_size(op, 1),
+                   group_size(op, 2));
+        mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0),
+                                      mlirOperationGetResult(async, 0));
+    }
+    emit_op(before(op), "gpu.wait", (MlirType){0}, NULL,
+            (MlirValue[]){mlirOperationGetResult(async, results)}, 1);
+    mlirOperationDestroy(op);
+}
+
+static bool lacks_stream(MlirOperation op)
+{
+    bool allocates = is_op(op, "gpu.alloc") && !EXISTS(attribute(op, "hostShared"));
+    if (!allocates && !is_op(op, "gpu.dealloc") && !is_op(op, "gpu.memcpy") &&
+        !is_op(op, "gpu.memset"))
+        return false;
+    bool waits = mlirOperationGetNumOperands(op) &&
+                 mlirTypeIsAGPUAsyncTokenType(mlirValueGetType(mlirOperationGetOperand(op, 0)));
+    return !waits && mlirOperationGetNumResults(op) == allocates;
+}
+
 /* A pipeline of the passes that have something to do; NULL if none has. */
 static const char *choose_passes(struct arena *arena, MlirOperation module)
 {
@@ -52,7 +95,6 @@ static const char *choose_passes(struct arena *arena, MlirOperation module)
         const char *trigger, *passes;
     } steps[] = {
         {"gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining"},
-        {"gpu.alloc", "func.func(gpu-async-region)"},
         {"linalg.", "convert-linalg-to-loops"},
         {"vector.", "convert-vector-to-scf,convert-vector-to-llvm"},
         {"memref.", "expand-strided-metadata"},
@@ -96,6 +138,11 @@ offkit_status lower(struct program *program, MlirOperation module)
                     mlirIdentifierGet(program->context,
                                       string_ref(string_attribute(op, "sym_name"))),
                     attribute(op, DECLARE_TARGET)});
+    }
+    op_list gpu_ops = find_ops(arena, module, "gpu.");
+    FOR_EACH (op, gpu_ops) {
+        if (lacks_stream(*op))
+            give_stream(arena, *op);
     }
     TRY(note_memref_maps(arena, module));
     TRY(run_passes(module, pipeline));

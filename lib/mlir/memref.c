@@ -9,9 +9,31 @@
 
 enum { ALLOCATED, ALIGNED, OFFSET, SIZES, STRIDES };
 
+/* Inside a region, a global that it maps stands for the device's copy. */
+static void use_mapped_globals(struct arena *arena, MlirOperation region)
+{
+    op_list maps = region_maps(arena, region), uses = find_ops(arena, region, "memref.get_global");
+    FOR_EACH (use, uses) {
+        for (size_t i = 0; i < maps.count; i++) {
+            MlirOperation mapped = definition(group_operand(maps.items[i], MAP_VARIABLE, 0));
+            MlirValue own = mlirOperationGetResult(*use, 0), copy = map_argument(region, i);
+            if (is_op(mapped, "memref.get_global") &&
+                SAME(mlirValueGetType(own), mlirValueGetType(copy)) &&
+                SAME(attribute(mapped, "name"), attribute(*use, "name"))) {
+                mlirValueReplaceAllUsesOfWith(own, copy);
+                mlirOperationDestroy(*use);
+                break;
+            }
+        }
+    }
+}
+
 offkit_status note_memref_maps(struct arena *arena, MlirOperation module)
 {
     op_list maps = find_ops(arena, module, "omp.map.info");
+    op_list regions = find_ops(arena, module, "omp.target");
+    FOR_EACH (region, regions)
+        use_mapped_globals(arena, *region);
     FOR_EACH (map, maps) {
         MlirType type = mlirValueGetType(group_operand(*map, MAP_VARIABLE, 0));
         if (!mlirTypeIsAMemRef(type) && !mlirTypeIsAUnrankedMemRef(type))

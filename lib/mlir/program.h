@@ -172,7 +172,7 @@ offkit_status load(offkit_sources sources, const offkit_compile_options *options
                    struct outline **outline, offkit_error *err);
 offkit_status find_binaries(offkit_source source, struct outline **outline, offkit_error *err);
 child_task translate, blame;
-offkit_status jit_open(span object, struct jit **jit, offkit_error *err);
+offkit_status jit_open(span object, struct jit **result, offkit_error *err);
 offkit_status jit_add_archive(struct jit *jit, const char *path, offkit_error *err);
 offkit_status jit_define(struct jit *jit, const char *name, void *address, offkit_error *err);
 offkit_status jit_lookup(struct jit *jit, const char *name, void **address, offkit_error *err);

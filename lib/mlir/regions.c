@@ -196,15 +196,18 @@ offkit_status pair_regions(struct program *program, struct unit *device)
 static offkit_status check_map(struct job *job, MlirTypeToLLVMIRTranslator types,
                                LLVMTargetDataRef layout, MlirOperation map)
 {
-    MlirAttribute by_copy = attribute(map, "map_capture_type");
-    const char *capture = attribute_text(job->arena, by_copy);
+    const char *capture = attribute_text(job->arena, attribute(map, "map_capture_type"));
     if (!strstr(capture, "ByCopy"))
         return strstr(capture, "ByRef") ? OFFKIT_OK
                                         : refuse(map, "MLIR translates only ByRef and ByCopy");
     LLVMTypeRef type = mlirTypeToLLVMIRTranslatorTranslateType(
         types, mlirTypeAttrGetValue(attribute(map, "var_type")));
-    if (LLVMStoreSizeOfType(layout, type) > LLVMPointerSize(layout))
+    if (LLVMStoreSizeOfType(layout, type) <= LLVMPointerSize(layout))
+        return OFFKIT_OK;
+    if (!group_size(map, MAP_MEMBERS))
         return refuse(map, "only what fits in a pointer can be captured ByCopy; use ByRef");
+    /* Flang says so of an `automap` descriptor, whose members need its address. */
+    set_parsed(map, "map_capture_type", "#omp<variable_capture_kind(ByRef)>");
     return OFFKIT_OK;
 }
 

@@ -185,6 +185,8 @@ offkit_status blame(const void *side, struct buffer *result, offkit_error *err)
     (void)result;
     TRY(prepare(&job, side, err));
     struct trial trial = {&job};
+    if (job.side->kind != SIDE_GPU_MODULE)
+        label_regions(&job);
     op_list ops = find_ops(job.arena, job.module, NULL);
     FOR_EACH (op, ops) {
         if (is_suspect(*op))

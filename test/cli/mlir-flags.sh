@@ -1,4 +1,3 @@
-#!/usr/bin/env bash
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/mlir.sh

@@ -1,4 +1,3 @@
-#!/usr/bin/env bash
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/mlir.sh
@@ -33,12 +32,17 @@ sed 's/ blocks in / clusters in (%c1, %c2, %c1)&/' "$source" >cluster.mlir
 has "$(trace cluster.mlir --offload-arch sm_90)" "Cluster 1,2,1; Arguments 42 \(nil\); $launch"
 refuses 'cluster.mlir:[0-9]+:5: HIP cannot launch clusters' offkit compile cluster.mlir --runtime hip -o x.o
 
+# An asynchronous launch goes on its token's stream.
+sed 's/gpu.launch_func /%start = gpu.wait async\n%end = &async [%start] /; s/^    return/gpu.wait [%end]\n&/' "$source" >async.mlir
+has "$(trace async.mlir --offload-arch sm_80)" 'shared=128 stream=1; StreamSynchronize stream=1; $'
+
 # Two outlined kernels of the same name, between the calls for memory.
+wait='StreamSynchronize stream=1'
 same "$(trace "$INPUTS/mlir-memory.mlir" --offload-arch sm_80)" "$(printf '%s; ' \
-    'RegisterFunction 0 main_kernel' 'RegisterFunction 1 main_kernel' 'Malloc 256' \
-    'LaunchKernel 0 main_kernel grid=1,1,1 block=64,1,1 shared=0 stream=1' \
-    'LaunchKernel 1 main_kernel grid=64,1,1 block=1,1,1 shared=0 stream=1' \
-    'MemcpyAsync 256 last=1000' Free 'StreamSynchronize stream=1')"
+    'RegisterFunction 0 main_kernel' 'RegisterFunction 1 main_kernel' 'Malloc 256' "$wait" "$wait" \
+    'LaunchKernel 0 main_kernel grid=1,1,1 block=64,1,1 shared=0 stream=0' "${wait%1}0" \
+    'LaunchKernel 1 main_kernel grid=64,1,1 block=1,1,1 shared=0 stream=0' "${wait%1}0" \
+    'MemcpyAsync 256 last=1000' "$wait" Free "$wait")"
 
 # The real runtimes have every function, and a failure stops the program.
 need "$CUDA_LIB/libcudart.so" "$SYSTEM_LIB/libamdhip64.so.5"

@@ -1,4 +1,3 @@
-#!/usr/bin/env bash
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/mlir.sh
@@ -19,3 +18,4 @@ same "$(OPTIONS=-O2 both_ways "$INPUTS/mlir-loops.mlir" 20 3 11 4)" "$(thrice '7
 # The example, on the device and then with none.
 same "$(both_ways "$ROOT/docs/examples/mlir/saxpy.mlir")" 'y[999] = 2997; status 0'
 same "$(OMP_TARGET_OFFLOAD=disabled ./program)" 'y[999] = 2997'
+same "$(bash "$ROOT/docs/examples/mlir/run.sh" example | grep -cxF 'y[999] = 2997')" 2

@@ -1,4 +1,3 @@
-#!/usr/bin/env bash
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/mlir.sh
@@ -62,3 +61,8 @@ llvm.func @main(%count: i32, %words: !llvm.ptr) {
 }
 END
 same "$(both_ways data.mlir)" 'status 0'
+
+# The library does the same from memory, and prints nothing.
+cc_with_offkit "$INPUTS/mlir-api.c" -o api
+many_regions 1 1 | exits 0 ./api
+same "$(cat out err)" '__omp_offloading_1_2_p_l3 given:16:3 ELF 0'

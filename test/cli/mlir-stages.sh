@@ -1,4 +1,3 @@
-#!/usr/bin/env bash
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/mlir.sh
@@ -47,7 +46,7 @@ for pair in gfx90a:amdgcn-amd-amdhsa sm_80:nvptx64-nvidia-cuda; do
     same "$(grep -c '^define .*_kernel void @__omp_offloading' loops.ll)" 3
     llc "-mcpu=$gpu" loops.ll -o /dev/null
 done
-export OPTIONS="--offload-arch $(uname -m),gfx90a,SM80 --device-library gfx90a.bc --device-library sm_80.bc"
+export OPTIONS="--offload-arch ${OPENMP_TARGET%%-*},gfx90a,SM80 --device-library gfx90a.bc --device-library sm_80.bc"
 same "$(both_ways "$source")" "$right"
 same "$(images '.kind, .arch' program.o --arch '[gs][fm]*')" 'amdgpu gfx90a cubin sm_80'
 same "$(images '.kernels[].name' program.o --kernels | xargs -n 1 | uniq -c | xargs)" \

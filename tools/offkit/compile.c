@@ -25,7 +25,8 @@ static void release_memory(const void *memory)
 /* A copy for strsep(), until the process ends. */
 static char *copy_of(const char *text)
 {
-    char *copy = strcpy(resize(NULL, strlen(text) + 1, 1), text);
+    size_t size = strlen(text) + 1;
+    char *copy = memcpy(resize(NULL, size, 1), text, size);
     at_end(release_memory, copy);
     return copy;
 }

@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# `compile` beside LLVM's own tools, which are given offkit's CPU device runtime.
+# shellcheck source=test/inputs/mlir.sh
+. "$INPUTS/mlir.sh"
+[ -e "$BUILD/lib/mlir/offkit-mlir.so" ] && have mlir-translate || return 0
+
+chain() { # FILE LEVEL
+    echo "bash $INPUTS/mlir-chain.sh $1 $2 $BUILD/lib/link/cpu_runtime/$(uname -m).o"
+}
+many_regions 1 1 >1.mlir
+many_regions 1000 1 >1000.mlir
+many_regions 4000 1 >4000.mlir
+# Beating a chain that made a broken program would prove nothing.
+eval "$(chain 1000.mlir 0)"
+cc result.o result-wrapper.o "${OPENMP[@]}" -lomp -o program
+./program
+
+row 'compile MLIR, 1 region' 'offkit compile 1.mlir -o result.o' 'LLVM tools' "$(chain 1.mlir 2)"
+SLOW_PEER=1 row 'compile MLIR, 1,000 regions' 'offkit compile 1000.mlir -o result.o' \
+    'LLVM tools' "$(chain 1000.mlir 2)"
+SLOW_PEER=1 row 'compile MLIR, 1,000 regions, both at -O0' 'offkit compile 1000.mlir -o result.o' \
+    'LLVM tools' "$(chain 1000.mlir 0)"
+SLOW_PEER=1 row 'compile MLIR, 1,000 regions, -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
+    'LLVM tools, with no opt' "$(chain 1000.mlir 2)"
+SLOW_PEER=1 row 'compile MLIR, 4,000 regions' 'offkit compile 4000.mlir -o result.o' \
+    'LLVM tools' "$(chain 4000.mlir 2)"

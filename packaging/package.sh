@@ -89,7 +89,6 @@ END
 build_zstd() (
     mkdir -p zstd/lists/partial
     cd zstd
-    # shellcheck disable=SC2016
     apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
         "Origin: $(dpkg-vendor --query Vendor)" 'Created-By: Packages' | sort -u >sources.list
     local apt=(apt-get -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null

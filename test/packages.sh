@@ -24,7 +24,7 @@ install_debian() {
     update_index_once
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         "${missing[@]}" >/dev/null
-    INSTALLED=yes
+    export INSTALLED=yes
     hash -r
 }
 
@@ -46,7 +46,7 @@ install_llvm() {
         update_index_once
         version=$(apt-cache pkgnames liboffload- | sed -n 's/^liboffload-\([0-9]*\)-dev$/\1/p' | sort -n | tail -n 1)
         [ -n "$version" ] || { echo "dev: this system offers no liboffload-N-dev" >&2 && exit 1; }
-        LLVM_CONFIG=llvm-config-$version
+        export LLVM_CONFIG=llvm-config-$version
     fi
     install_debian "llvm-$version" "${@//N/$version}"
     use_llvm
@@ -71,7 +71,7 @@ install_for_tests() {
         libc6-dev-ppc64el-cross libgcc-12-dev-ppc64el-cross \
         libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross \
         libc6-dev-i386-cross libgcc-12-dev-i386-cross libc6-dev-s390x-cross libgcc-12-dev-s390x-cross \
-        libamdhip64-5 librocrand1
+        libamdhip64-dev librocrand1
     install_conda cuda-tools cuda-cuobjdump cuda-nvprune
     install_conda cuda-12 'cuda-cudart=12.*' 'cuda-cudart-static=12.*'
     install_conda hip-6 hip-runtime-amd=6.3.3

@@ -37,7 +37,10 @@ llvm_prefix() {
 
 use_llvm
 PATH=$BUILD/tools/offkit:$PATH:$VENDOR/cuda-tools/bin
-CUDA_HOME=${CUDA_HOME:-$(have nvcc && dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")" || true)}
+if [ -z "${CUDA_HOME:-}" ] && have nvcc; then
+    CUDA_HOME=$(dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")")
+fi
+CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
 export ROOT BUILD PATH CUDA_HOME
 export CUDA_LIB=$CUDA_HOME/lib64 CUDA_12_LIB=$VENDOR/cuda-12/lib HIP_6=$VENDOR/hip-6 LLVM_23=$VENDOR/llvm-23
 SYSTEM_LIB=/usr/lib/$(uname -m)-linux-gnu

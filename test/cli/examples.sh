@@ -2,7 +2,7 @@
 # Every example builds and runs, as far as it can without a GPU.
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
-need nvcc clang "$LLVM_LIB/libomptarget.so" "$HIP_6/include/hip/hip_runtime_api.h" "$(llvm_prefix 19)/lib/libomptarget.so.19.1"
+need nvcc clang "$LLVM_LIB/libomptarget.so" /usr/include/hip/hip_runtime_api.h "$HIP_6/lib/libamdhip64.so" "$(llvm_prefix 19)/lib/libomptarget.so.19.1"
 examples=$ROOT/docs/examples
 has "$(bash "$examples/openmp/run.sh" openmp)" '^y = 12 24 36 48 after 1 launch$'
 has "$(bash "$examples/cuda/run.sh" cuda 2>&1)" '^y = 12 24 36 48 after 1 launch$|^cannot run: (CUDA driver|no CUDA-capable)'

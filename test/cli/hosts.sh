@@ -34,7 +34,8 @@ cmp -n "$(stat -c %s b.cubin)" -i "$offset:0" gnu.a b.cubin
 ld -r a.o a-member-with-a-long-name.o -o joined.o
 same "$(images .arch joined.o)" 'sm_80 sm_90'
 same "$(images .arch - <both) | $(dd if=gnu.a status=none | images .arch -) | $(images .arch <(cat a.cubin))" 'sm_80 sm_90 | sm_80 sm_90 | sm_80'
-offkit pack - -o - <both | cmp - both
+offkit pack - -o - <both >piped
+cmp piped both
 
 # Linked files of each class and byte order.
 offkit wrap a.cubin --emit=c -o k.c

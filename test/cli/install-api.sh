@@ -2,7 +2,6 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 need python3
-# shellcheck disable=SC2016
 sed -n '/^```c$/,/^```$/{/^```/!p}' "$ROOT/docs/api.md" >example.c
 cc_with_offkit -std=c11 -Wall -Wextra -Werror example.c -o example
 cpu_image saxpy.so "$ROOT/docs/examples/openmp/saxpy.c"

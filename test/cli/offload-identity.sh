@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../common.sh"
 need llvm-offload-binary clang "$(llvm_prefix 16)/bin/clang-offload-packager" "$(llvm_prefix 19)/bin/clang-offload-packager"
 for extension in o bc cubin fatbin s so ptx; do
-    head -c $((${#extension} * 37)) "$INPUTS/regions.c" | tr '#/' xx >"text.$extension"
+    head -c $((${#extension} * 37)) "$INPUTS/regions.c" | tr '#/' xy >"text.$extension"
 done
 clang -c -emit-llvm "$INPUTS/empty.c" -o bitcode.o
 cubin real.cubin 80

@@ -17,7 +17,7 @@ check() {
 }
 
 matrix() {
-    local flags=("-I$ROOT/include" -O1 "$INPUTS/lifetime.c" "${launch[@]}") linker link
+    local flags=("-I$ROOT/include" -O1 "$INPUTS/lifetime.c" "${launch[@]}") linker
     offkit wrap "$image" -o a.o
     offkit wrap "$image" -o b.o
     gcc -fPIC -c "${flags[@]}" "-DKERNEL=a_$kernel" -o main.o

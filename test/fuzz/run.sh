@@ -58,5 +58,4 @@ mv ./*.json ../json-seeds
 names=("${@:2}")
 [ $# -gt 1 ] || mapfile -t names < <(basename -s .c "$ROOT"/test/fuzz/*.c)
 export -f fuzz
-# shellcheck disable=SC2016
 printf '%s\n' "${names[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0" "$1"' "${1:-10}"

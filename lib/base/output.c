@@ -33,8 +33,9 @@ char *temporary_name(const char *folder)
 
 char *parent_folder(const char *path)
 {
-    CLEANUP(free_string) char *copy = strdup(path);
-    return copy ? strdup(dirname(copy)) : NULL;
+    char *copy = strdup(path), *parent = copy ? strdup(dirname(copy)) : NULL;
+    free(copy);
+    return parent;
 }
 
 static offkit_status cannot_write(const struct output *out, offkit_error *err)

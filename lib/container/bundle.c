@@ -20,13 +20,13 @@ static bool is_host_id(const char *id)
 static const char *find_processor(const char *triple)
 {
     const char *field = triple;
-    for (int i = 0; field && i < 4; i++) {
+    for (int i = 0; *field && i < 4; i++) {
         if (i == 3 && (starts_with(field, "gfx") || starts_with(field, "sm_")))
             break;
-        field = strchr(field, '-');
-        field = field ? field + 1 : NULL;
+        field += strcspn(field, "-");
+        field += *field != 0;
     }
-    return field ? field : triple + strlen(triple);
+    return field;
 }
 
 offkit_status bundle_apply_label(struct arena *arena, struct image *image, offkit_error *err)

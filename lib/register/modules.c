@@ -178,7 +178,7 @@ static offkit_status count_shared(struct arena *arena, struct holders *holders,
     holders->candidates.count = 0;
     FOR_EACH (symbol, module->symbols) {
         size_t link = map_get(&holders->newest, span_of_string((*symbol)->symbol->name));
-        for (int i = 0; link != MAP_MISSING && i < MOST_CANDIDATES;
+        for (int i = 0; link < holders->links.count && i < MOST_CANDIDATES;
              i++, link = holders->links.items[link].earlier) {
             size_t holder = holders->links.items[link].module;
             NEED(holders->shared[holder]++ || PUSH(arena, &holders->candidates, holder));

@@ -18,7 +18,8 @@ static int stub_compare(const char *a, const char *b)
 static struct stub_entry stub_take_entry(char **at)
 {
     struct stub_entry entry = {0};
-    const stub_u16 *halves = (const stub_u16 *)(void *)*at;
+    stub_u16 halves[6];
+    __builtin_memcpy(halves, *at, sizeof halves);
     if (!(halves[0] | halves[1] | halves[2] | halves[3]) && halves[4] == 1 && halves[5] < 0x40) {
         __builtin_memcpy(&entry, *at, sizeof entry);
         *at += sizeof entry;
@@ -166,8 +167,10 @@ static void stub_register_symbol(const struct stub_runtime *runtime, void **hand
 static void stub_register_gpu(const struct stub_runtime *runtime, struct stub_module *module)
 {
     module->handle = STUB_CALL(runtime->calls[STUB_REGISTER], void **, void *)(module->descriptor);
-    for (char *at = module->entries; at != module->entries_end; at += sizeof(struct stub_entry))
-        stub_register_symbol(runtime, module->handle, (const struct stub_entry *)(void *)at);
+    for (char *at = module->entries; at != module->entries_end;) {
+        struct stub_entry entry = stub_take_entry(&at);
+        stub_register_symbol(runtime, module->handle, &entry);
+    }
     if (runtime->which == STUB_CUDA)
         STUB_CALL(runtime->calls[STUB_CUDA_END], void, void **)(module->handle);
 }

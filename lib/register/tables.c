@@ -142,7 +142,7 @@ static void add_entry(struct builder *builder, struct datum *table, offkit_runti
                             : entry->host_symbol ? external(builder, entry->host_symbol)
                                                  : NULL;
     struct datum *pointer = NULL;
-    if (entry->kind == OFFKIT_ENTRY_INDIRECT && !entry->handle)
+    if (entry->kind == OFFKIT_ENTRY_INDIRECT && entry->host_symbol && address)
         address->is_function = true;
     if (entry->kind == OFFKIT_ENTRY_MANAGED) {
         /* HIP copies the first value from the host; CUDART takes it from the image. */

@@ -66,11 +66,12 @@ void set_compression(const struct flag *flag, const char *value)
     offkit_error err;
     char codec[32];
     value = value ? value : "zstd";
-    size_t length = strcspn(value, ":");
+    const char *colon = strchr(value, ':');
+    size_t length = colon ? (size_t)(colon - value) : strlen(value);
     snprintf(codec, sizeof codec, "%.*s", (int)MIN_OF(length, sizeof codec), value);
     check(offkit_codec_parse(codec, &compression->codec, &err), &err);
     compression->decompress = compression->codec == OFFKIT_CODEC_NONE;
-    compression->level = value[length] ? (int)parse_number(flag->name, value + length + 1) : 0;
+    compression->level = colon ? (int)parse_number(flag->name, colon + 1) : 0;
 }
 
 static void add_index(const struct flag *flag, const char *value)

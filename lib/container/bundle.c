@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_ID = 4096 };
 /* HIP passes only this much of a plain bundle to the library that searches its table. */
 enum { HIP_TABLE_LIMIT = 4096 };
 
@@ -57,12 +56,25 @@ offkit_status bundle_apply_label(struct arena *arena, struct image *image, offki
     return OFFKIT_OK;
 }
 
+offkit_status bundle_check_cost(struct payload whole, uint64_t entries, uint64_t held,
+                                offkit_error *err)
+{
+    if (whole.codec && entries > MOST_COMPRESSED_ENTRIES)
+        return failure(err, OFFKIT_LIMIT, "a compressed bundle may have %d entries at most",
+                       MOST_COMPRESSED_ENTRIES);
+    if (whole.codec && held / MOST_HELD_PER_STORED_BYTE > whole.stored.size)
+        return failure(err, OFFKIT_LIMIT,
+                       "a bundle's table or text unpacks to over %d times its stored size",
+                       MOST_HELD_PER_STORED_BYTE);
+    return OFFKIT_OK;
+}
+
 offkit_status bundle_label(struct arena *arena, const struct container *container,
                            struct image *image, span id, offkit_error *err)
 {
-    if (!id.size || id.size > LONGEST_ID || memchr(id.data, 0, id.size))
+    if (!id.size || id.size > LONGEST_BUNDLE_ID || memchr(id.data, 0, id.size))
         return malformed(err, "a bundle entry's ID is empty, holds a NUL or has over %d bytes",
-                         LONGEST_ID);
+                         LONGEST_BUNDLE_ID);
     NEED(image->id = arena_string(arena, id));
     image->is_placeholder =
         is_host_id(image->id) && (!image->payload.size || container->layout.form == FORM_OBJECT);
@@ -218,5 +230,9 @@ offkit_status bundle_write(const struct layout *layout, offkit_images slots, str
     struct rope *bundle = layout->compression.codec ? &plain : out;
     TRY(layout->form == FORM_TEXT ? text_bundle_write(layout, slots, bundle, err)
                                   : binary_bundle_write(layout, slots, bundle, err));
-    return bundle == out ? OFFKIT_OK : compressed_bundle_write(layout, bundle, out, err);
+    if (bundle == out)
+        return OFFKIT_OK;
+    TRY(compressed_bundle_write(layout, bundle, out, err));
+    struct payload written = {.codec = layout->compression.codec, .stored.size = (size_t)out->size};
+    return bundle_check_cost(written, slots.count, layout->form == FORM_TEXT ? plain.size : 0, err);
 }

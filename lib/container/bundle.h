@@ -16,7 +16,10 @@
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define BUNDLE_SECTION ".hip_fatbin"
 #define BUNDLE_WRAPPER_SECTION ".hipFatBinSegment"
-enum { HIP_ALIGNMENT = 4096 };
+enum { HIP_ALIGNMENT = 4096, LONGEST_BUNDLE_ID = 4096 };
+/* Reaching an entry of a compressed bundle costs all that comes before it, and opening one holds
+ * its table, or all of a text bundle, in memory. These keep both in proportion to the file. */
+enum { MOST_COMPRESSED_ENTRIES = 256, MOST_HELD_PER_STORED_BYTE = 512 };
 
 /* Sets the image's runtime, triple, arch and metadata from its `id`. */
 offkit_status bundle_apply_label(struct arena *arena, struct image *image, offkit_error *err);
@@ -34,6 +37,9 @@ offkit_status bundle_write(const struct layout *layout, offkit_images slots, str
                            offkit_error *err);
 
 /* For the forms' readers and writers. */
+/* Refuses a compressed bundle that is past those limits. */
+offkit_status bundle_check_cost(struct payload whole, uint64_t entries, uint64_t held,
+                                offkit_error *err);
 offkit_status bundle_label(struct arena *arena, const struct container *container,
                            struct image *image, span id, offkit_error *err);
 offkit_status bundle_detect_kinds(struct reading *reading, const struct container *container,

@@ -34,6 +34,7 @@ static offkit_status load_table(struct reading *reading, struct payload whole, s
         struct payload head = payload_part(whole, 0, size);
         span bytes;
         TRY(payload_read(reading->scratch, &head, &bytes, err));
+        TRY(bundle_check_cost(whole, load_le64(bytes, HEADER_COUNT), size / 4, err));
         if (slice_table(bytes, table)) {
             if (whole.codec)
                 NEED(table->data = (const uint8_t *)arena_string(reading->arena, *table));

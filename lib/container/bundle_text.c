@@ -69,8 +69,10 @@ offkit_status text_bundle_read(struct reading *reading, struct payload whole, sp
                                struct container *container, offkit_error *err)
 {
     container->layout.form = FORM_TEXT;
-    for (span rest = skip_preamble(text); rest.size; rest = skip_blanks(rest))
+    for (span rest = skip_preamble(text); rest.size; rest = skip_blanks(rest)) {
+        TRY(bundle_check_cost(whole, container->slots.count + 1, 0, err));
         TRY(read_entry(reading, whole, text, &rest, container, err));
+    }
     return bundle_detect_kinds(reading, container, err);
 }
 

@@ -33,7 +33,7 @@ void offload_apply_label(struct image *image)
 struct parser {
     struct reading *reading;
     struct container *container;
-    uint64_t pairs_left, text_left; /* budgets that keep reading linear */
+    uint64_t pairs_left, text_left, stored_left; /* budgets that keep reading linear */
 };
 
 static offkit_status read_pair(struct parser *parser, span row, offkit_pair *pair,
@@ -41,8 +41,8 @@ static offkit_status read_pair(struct parser *parser, span row, offkit_pair *pai
 {
     span bytes = parser->container->bytes, value;
     pair->key = span_string(bytes, load_le64(row, PAIR_KEY));
-    pair->value = span_string(bytes, load_le64(row, PAIR_VALUE));
     bool has_size = row.size > PAIR_VALUE_SIZE;
+    pair->value = has_size ? NULL : span_string(bytes, load_le64(row, PAIR_VALUE));
     uint64_t size = has_size ? load_le64(row, PAIR_VALUE_SIZE) : span_of_string(pair->value).size;
     if (!pair->key || !(has_size || pair->value) ||
         !span_slice(bytes, load_le64(row, PAIR_VALUE), size, &value))
@@ -104,6 +104,8 @@ static offkit_status read_entry(struct parser *parser, span entry, offkit_error 
     if (!span_slice(container->bytes, load_le64(entry, ENTRY_IMAGE),
                     load_le64(entry, ENTRY_IMAGE_SIZE), &stored))
         return malformed(err, "an image runs past the end of its container");
+    if (__builtin_sub_overflow(parser->stored_left, stored.size, &parser->stored_left))
+        return malformed(err, "an image overlaps another");
     uint64_t size = label.compression ? zstd_declared_size(stored) : stored.size;
     struct payload payload = payload_packed(container->input, stored, label.compression, size);
     TRY(payload_check(&payload, err));
@@ -141,7 +143,7 @@ static offkit_status read_offload(struct reading *reading, span bytes, struct co
     if (first < HEADER_SIZE || !span_table(container->bytes, first, count, ENTRY_SIZE, &entries))
         return malformed(err, "the offload binary's entries lie outside it");
     struct parser parser = {reading, container, total / pair_size(version),
-                            total * MOST_STRING_REUSE};
+                            total * MOST_STRING_REUSE, total};
     for (size_t i = 0; i < count; i++)
         TRY(read_entry(&parser, span_record(entries, i, ENTRY_SIZE), err));
     return container_check_overlap(reading->arena, container, first + entries.size, err);

@@ -56,6 +56,7 @@ struct entry {
 };
 
 struct string_table {
+    struct arena arena;
     VEC(span) strings;
     struct map offsets;
     struct buffer bytes;
@@ -63,6 +64,7 @@ struct string_table {
 
 static void string_table_free(struct string_table *table)
 {
+    arena_free(&table->arena);
     buffer_free(&table->bytes);
 }
 
@@ -84,9 +86,10 @@ static span value_of(const offkit_pair *pair)
 }
 
 /* Builds the table as LLVM does, sharing tails, so that the containers are identical. */
-static offkit_status build_strings(struct arena *arena, const struct entry *entries, size_t count,
+static offkit_status build_strings(const struct entry *entries, size_t count,
                                    struct string_table *table, offkit_error *err)
 {
+    struct arena *arena = &table->arena;
     NEED(PUSH(arena, &table->strings, SPAN_LITERAL("")));
     for (size_t i = 0; i < count; i++) {
         FOR_EACH (pair, entries[i].pairs)
@@ -111,7 +114,7 @@ static offkit_status build_strings(struct arena *arena, const struct entry *entr
 }
 
 static void write_entry(const struct layout *layout, const struct entry *entry, uint64_t pairs_at,
-                        uint64_t image_at, struct rope *out)
+                        uint64_t image_at, struct buffer *out)
 {
     const struct image *image = image_of(entry->image);
     bool native = image->label_format == OFFKIT_FORMAT_OFFLOAD;
@@ -127,11 +130,11 @@ static void write_entry(const struct layout *layout, const struct entry *entry, 
     store_le(row + ENTRY_PAIR_COUNT, 8, entry->pairs.count);
     store_le(row + ENTRY_IMAGE, 8, image_at);
     store_le(row + ENTRY_IMAGE_SIZE, 8, entry->stored.size);
-    rope_copy(out, row, sizeof row);
+    buffer_append(out, row, sizeof row);
 }
 
 static void write_pairs(const struct entry *entry, const struct string_table *table,
-                        uint64_t strings_at, unsigned version, struct rope *out)
+                        uint64_t strings_at, unsigned version, struct buffer *out)
 {
     FOR_EACH (pair, entry->pairs) {
         uint8_t row[24];
@@ -139,7 +142,7 @@ static void write_pairs(const struct entry *entry, const struct string_table *ta
                  strings_at + map_get(&table->offsets, span_of_string(pair->key)));
         store_le(row + PAIR_VALUE, 8, strings_at + map_get(&table->offsets, value_of(pair)));
         store_le(row + PAIR_VALUE_SIZE, 8, pair->value_size);
-        rope_copy(out, row, (size_t)pair_size(version));
+        buffer_append(out, row, (size_t)pair_size(version));
     }
 }
 
@@ -148,7 +151,7 @@ static offkit_status write_container(const struct layout *layout, unsigned versi
                                      struct stored_at *placed, offkit_error *err)
 {
     CLEANUP(string_table_free) struct string_table table = {0};
-    TRY(build_strings(out->arena, entries, count, &table, err));
+    TRY(build_strings(entries, count, &table, err));
     uint64_t pairs_at = HEADER_SIZE + count * ENTRY_SIZE, strings_at = pairs_at, images_size = 0;
     for (size_t i = 0; i < count; i++) {
         strings_at += entries[i].pairs.count * pair_size(version);
@@ -161,16 +164,19 @@ static offkit_status write_container(const struct layout *layout, unsigned versi
     store_le(header + HEADER_TOTAL, 8, align_up(image_at + images_size, ALIGNMENT));
     store_le(header + HEADER_ENTRIES, 8, HEADER_SIZE);
     store_le(header + HEADER_COUNT, 8, version == 1 ? ENTRY_SIZE : count);
-    rope_copy(out, header, sizeof header);
+    CLEANUP(buffer_free) struct buffer head = {0};
+    buffer_append(&head, header, sizeof header);
     for (size_t i = 0; i < count; i++) {
-        write_entry(layout, &entries[i], pairs_at, image_at, out);
+        write_entry(layout, &entries[i], pairs_at, image_at, &head);
         pairs_at += entries[i].pairs.count * pair_size(version);
         image_at += entries[i].stored.size;
     }
     for (size_t i = 0; i < count; i++)
-        write_pairs(&entries[i], &table, strings_at, version, out);
-    rope_adopt(out, &table.bytes);
-    rope_align(out, ALIGNMENT);
+        write_pairs(&entries[i], &table, strings_at, version, &head);
+    buffer_append(&head, table.bytes.data, table.bytes.size);
+    buffer_fill(&head, 0, (size_t)(-head.size % ALIGNMENT));
+    NEED(!head.failed);
+    rope_copy(out, head.data, head.size);
     for (size_t i = 0; i < count; i++) {
         if (placed)
             placed[i] = (struct stored_at){out->size, entries[i].stored.size};

@@ -4,6 +4,7 @@
 #include "image/demangle.h"
 #include "support/text.h"
 
+#include <elf.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -133,24 +134,35 @@ offkit_status refuse_unlinked(offkit_kind kind, offkit_error *err)
                    kind == OFFKIT_KIND_ELF ? " or `cc -shared -Wl,-Bsymbolic`" : "");
 }
 
-/* As far as can be told without decompressing. */
-static bool seems_loadable(const offkit_image *image)
+/* Of what is compressed, only a cubin whose header says that it is relocatable is unpacked. */
+static offkit_status is_loadable(struct payload_reader *reader, const offkit_image *image,
+                                 bool *loadable, offkit_error *err)
 {
     const struct payload *payload = &image_of(image)->payload;
     struct identity identity;
-    if (image->kind != OFFKIT_KIND_CUBIN && image->kind != OFFKIT_KIND_PTX &&
-        image->kind != OFFKIT_KIND_AMDGPU && image->kind != OFFKIT_KIND_ELF)
-        return false;
-    if (same_text(image->container->section, FATBIN_RELOCATABLE_SECTION))
-        return false;
-    return payload->codec || image_identify(payload->stored, &identity, NULL) || identity.linked;
+    span bytes;
+    *loadable = (image->kind == OFFKIT_KIND_CUBIN || image->kind == OFFKIT_KIND_PTX ||
+                 image->kind == OFFKIT_KIND_AMDGPU || image->kind == OFFKIT_KIND_ELF) &&
+                !same_text(image->container->section, FATBIN_RELOCATABLE_SECTION);
+    if (!*loadable || (payload->codec && image->kind != OFFKIT_KIND_CUBIN))
+        return OFFKIT_OK;
+    if (payload->codec) {
+        struct payload header = payload_part(*payload, 0, sizeof(Elf64_Ehdr));
+        TRY_IMAGE(payload_read(reader, &header, &bytes, err), image);
+        if (load_le16(bytes, offsetof(Elf64_Ehdr, e_type)) != ET_REL)
+            return OFFKIT_OK;
+    }
+    TRY(image_read(reader, image, &bytes, err));
+    *loadable = image_identify(bytes, &identity, NULL) || identity.linked;
+    return OFFKIT_OK;
 }
 
 static offkit_status filter_loadable(struct selection *selection, offkit_error *err)
 {
+    CLEANUP(payload_reader_free) struct payload_reader reader = {0};
     const offkit_image *first = selection->count ? selection->items[0] : NULL;
     for (size_t i = 0; i < selection->count; i++)
-        selection->marks[i] = seems_loadable(selection->items[i]);
+        TRY(is_loadable(&reader, selection->items[i], &selection->marks[i], err));
     keep_marked(selection);
     if (first && !selection->count)
         TRY_IMAGE(refuse_unlinked(first->kind, err), first);

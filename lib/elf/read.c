@@ -1,5 +1,8 @@
 #include "elf/read.h"
 
+/* Each address is looked up among all of them. Only a core dump has many, and is not followed. */
+enum { MOST_SEGMENTS = 256 };
+
 static span section_record(const struct elf *elf, size_t index)
 {
     return index < elf->section_count ? span_record(elf->section_table, index, ELF_SIZE(elf, Shdr))
@@ -60,6 +63,8 @@ static offkit_status open_tables(struct elf *elf, offkit_error *err)
     if (segments && !span_table(elf->bytes, ELF_GET(elf, header, Ehdr, e_phoff), segments,
                                 ELF_SIZE(elf, Phdr), &elf->segment_table))
         return malformed(err, "truncated: the ELF program headers run past the end");
+    if (segments > MOST_SEGMENTS && elf->type != ET_CORE)
+        return failure(err, OFFKIT_LIMIT, "more than %d ELF program headers", MOST_SEGMENTS);
     if (sections && names >= sections)
         return malformed(
             err, "the ELF section names are in section %" PRIu64 ", which does not exist", names);
@@ -184,7 +189,7 @@ size_t elf_find_type(const struct elf *elf, uint32_t type)
 
 span elf_bytes_at(const struct elf *elf, uint64_t address)
 {
-    for (size_t i = 0; i < elf->segment_count; i++) {
+    for (size_t i = 0; i < elf->segment_count && elf->type != ET_CORE; i++) {
         struct elf_segment segment = elf_segment(elf, i);
         span bytes;
         if (segment.type == PT_LOAD && address >= segment.address &&

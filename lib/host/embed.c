@@ -1,6 +1,7 @@
 /* Adding device code to an object, for a later device link. */
 #include "host/embed.h"
 
+#include "base/map.h"
 #include "base/output.h"
 #include "container/bundle.h"
 #include "container/offload.h"
@@ -24,28 +25,56 @@ static offkit_status embed_offload(struct object *object, const struct layout *l
     return container_write(layout, images, &object->sections.items[index].contents, err);
 }
 
-/* The first section called `name` that is not yet taken, since `ld -r` may leave several. */
-static size_t take_section(const struct object *object, const char *name, bool *taken)
+/* An object's bundle sections by name. `ld -r` may leave several of one, so those are chained. */
+struct entry_sections {
+    struct map first;
+    size_t *next;
+    bool *taken;
+};
+
+static offkit_status find_entry_sections(const struct object *object, struct entry_sections *found,
+                                         offkit_error *err)
 {
-    for (size_t i = 1; i < object->elf.section_count; i++) {
-        if (!taken[i] && same_text(object->sections.items[i].header.name, name)) {
-            taken[i] = true;
-            return i;
-        }
+    size_t count = object->elf.section_count;
+    NEED((found->next = NEW(object->arena, size_t, count)) &&
+         (found->taken = NEW(object->arena, bool, count)));
+    for (size_t i = count - 1; i > 0; i--) {
+        const char *name = object->sections.items[i].header.name;
+        if (!starts_with(name, BUNDLE_MAGIC))
+            continue;
+        size_t *first =
+            map_at(object->arena, &found->first,
+                   span_of(name, strnlen(name, sizeof BUNDLE_MAGIC + LONGEST_BUNDLE_ID)));
+        NEED(first);
+        found->next[i] = *first == MAP_MISSING ? 0 : *first;
+        *first = i;
     }
-    return 0;
+    return OFFKIT_OK;
+}
+
+/* `*index` is the first section called `name` that is not yet taken, or 0. */
+static offkit_status take_section(struct arena *arena, struct entry_sections *sections,
+                                  const char *name, size_t *index, offkit_error *err)
+{
+    size_t *first = map_at(arena, &sections->first, span_of_string(name));
+    NEED(first);
+    *index = *first == MAP_MISSING ? 0 : *first;
+    *first = sections->next[*index];
+    sections->taken[*index] = true;
+    return OFFKIT_OK;
 }
 
 offkit_status embed_bundle(struct object *object, offkit_images slots, bool replace,
                            offkit_error *err)
 {
-    bool *taken = NEW(object->arena, bool, object->elf.section_count);
-    NEED(taken);
+    struct entry_sections sections = {0};
+    TRY(find_entry_sections(object, &sections, err));
     FOR_EACH (slot, slots) {
         const char *id, *name;
         TRY(bundle_id(object->arena, *slot, &id, err));
         NEED(name = arena_printf(object->arena, BUNDLE_MAGIC "%s", id));
-        size_t index = take_section(object, name, taken);
+        size_t index;
+        TRY(take_section(object->arena, &sections, name, &index, err));
         bool is_host = image_of(*slot)->is_placeholder;
         if (index && is_host)
             continue;
@@ -64,7 +93,7 @@ offkit_status embed_bundle(struct object *object, offkit_images slots, bool repl
     /* What a manifest no longer lists must stop being an entry, and its number must stay. */
     for (size_t i = 1; replace && i < object->elf.section_count; i++) {
         struct elf_section *header = &object->sections.items[i].header;
-        if (!taken[i] && starts_with(header->name, BUNDLE_MAGIC)) {
+        if (!sections.taken[i] && starts_with(header->name, BUNDLE_MAGIC)) {
             object_clear_section(object, i);
             header->name_offset = 0;
         }

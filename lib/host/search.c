@@ -7,8 +7,8 @@
 enum { MOST_IMAGES = 10 * 1000 * 1000, MOST_PROBLEMS = 10 * 1000 };
 /* How far back a unit reaches, and how many damaged containers a scan steps over. */
 enum { LARGEST_UNIT = 256, MOST_DAMAGED_IN_DATA = 16 };
-enum { SCAN_BLOCK = 256 };
-#define SCAN_CHUNK (4 * MIB)
+enum { SCAN_BLOCK = 256, MOST_CHUNKS_AT_ONCE = 256 };
+#define SCAN_CHUNK MIB
 
 struct place member_place(const struct offkit_file *file, const struct member *member)
 {
@@ -106,10 +106,11 @@ static offkit_status read_at(struct search *search, span region, size_t offset, 
     return search_keep(search, container, err);
 }
 
-/* Aligned offsets at which a plausible container begins, for each chunk of the data. */
+/* A search for the next aligned offset at which a plausible container begins. */
 struct scan {
     span data;
-    struct buffer *found;
+    size_t start;
+    size_t *found; /* the first in each chunk, or the data's size */
 };
 
 /* No branches, so that the compiler vectorises it: this loop sees every byte of every library. */
@@ -125,66 +126,65 @@ static bool block_has_magic(span block, const uint32_t magic[4])
     return any;
 }
 
-static offkit_status scan_chunk(void *context, size_t chunk, unsigned worker, offkit_error *err)
+static size_t first_candidate(span data, size_t start, size_t end)
 {
-    (void)worker;
-    const struct scan *scan = context;
     uint32_t magic[COUNT_OF(binary_formats)];
     for (size_t i = 0; i < COUNT_OF(magic); i++)
         memcpy(&magic[i], binary_formats[i]->magic.data, sizeof magic[i]);
-    size_t start = (size_t)(chunk * SCAN_CHUNK),
-           end = (size_t)MIN_OF(start + SCAN_CHUNK, scan->data.size);
     for (size_t block = start; block < end; block += SCAN_BLOCK) {
-        if (!block_has_magic(span_first(span_from(scan->data, block), SCAN_BLOCK), magic))
+        if (!block_has_magic(span_first(span_from(data, block), SCAN_BLOCK), magic))
             continue;
         for (size_t at = block; at < block + SCAN_BLOCK; at += SCAN_STEP) {
-            span bytes = span_from(scan->data, at);
+            span bytes = span_from(data, at);
             for (size_t i = 0; i < COUNT_OF(magic); i++)
                 if (load_u8(bytes, 0) == binary_formats[i]->magic.data[0] &&
                     span_starts_with(bytes, binary_formats[i]->magic) &&
                     binary_formats[i]->is_plausible(bytes))
-                    buffer_append(&scan->found[chunk], &at, sizeof at);
+                    return at;
         }
     }
-    NEED(!scan->found[chunk].failed);
+    return data.size;
+}
+
+static offkit_status scan_chunk(void *context, size_t chunk, unsigned worker, offkit_error *err)
+{
+    (void)worker, (void)err;
+    const struct scan *scan = context;
+    size_t start = (size_t)(scan->start + chunk * SCAN_CHUNK);
+    scan->found[chunk] =
+        first_candidate(scan->data, start, (size_t)MIN_OF(start + SCAN_CHUNK, scan->data.size));
     return OFFKIT_OK;
 }
 
-static offkit_status find_candidates(struct arena *arena, span data, unsigned jobs, span **found,
-                                     size_t *chunks, offkit_error *err)
+/* The data's size if there is none. Containers often adjoin, and their insides need no scan, so
+ * this looks ahead only about as far as it has already come. */
+static size_t next_candidate(span data, size_t from, unsigned jobs)
 {
-    *chunks = (size_t)(align_up(data.size, SCAN_CHUNK) / SCAN_CHUNK);
-    struct scan scan = {data, NEW(arena, struct buffer, *chunks)};
-    NEED(scan.found && (*found = NEW(arena, span, *chunks)));
-    offkit_status status = parallel_for(jobs, *chunks, scan_chunk, &scan, err);
-    bool kept = true;
-    for (size_t i = 0; i < *chunks; i++)
-        kept &= arena_adopt(arena, &scan.found[i], &(*found)[i]);
-    NEED(kept);
-    return status;
+    size_t found[MOST_CHUNKS_AT_ONCE];
+    struct scan scan = {data, (size_t)align_up(from, SCAN_STEP), found};
+    for (size_t most = 1; scan.start < data.size; most = MIN_OF(2 * most, COUNT_OF(found))) {
+        size_t chunks = (size_t)MIN_OF(most, (data.size - scan.start - 1) / SCAN_CHUNK + 1);
+        (void)parallel_for(jobs, chunks, scan_chunk, &scan, NULL);
+        for (size_t i = 0; i < chunks; i++)
+            if (found[i] < data.size)
+                return found[i];
+        scan.start += (size_t)(chunks * SCAN_CHUNK);
+    }
+    return data.size;
 }
 
-/* Candidates before `resume`, and those inside a container, are passed over. */
-static offkit_status read_candidates(struct search *search, span data, size_t resume, bool in_data,
+static offkit_status read_candidates(struct search *search, span data, size_t offset, bool in_data,
                                      offkit_error *err)
 {
-    CLEANUP(arena_free) struct arena arena = {0};
-    span *found;
-    size_t chunks, damaged = 0;
-    TRY(find_candidates(&arena, data, search->file->options.jobs, &found, &chunks, err));
-    for (size_t chunk = 0; chunk < chunks; chunk++) {
-        for (size_t i = 0, offset, size; i < found[chunk].size; i += sizeof offset) {
-            memcpy(&offset, found[chunk].data + i, sizeof offset);
-            if (offset < resume)
-                continue;
-            offkit_status status = read_at(search, data, offset, in_data, &size, err);
-            if (!status)
-                resume = offset + size;
-            else if (++damaged < MOST_DAMAGED_IN_DATA)
-                TRY(search_note(search, err));
-            else
-                TRY_AT(status, "giving up after %d damaged containers", MOST_DAMAGED_IN_DATA);
-        }
+    unsigned jobs = search->file->options.jobs, damaged = 0;
+    while ((offset = next_candidate(data, offset, jobs)) < data.size) {
+        size_t size = 1;
+        offkit_status status = read_at(search, data, offset, in_data, &size, err);
+        if (status && ++damaged == MOST_DAMAGED_IN_DATA)
+            TRY_AT(status, "giving up after %d damaged containers", MOST_DAMAGED_IN_DATA);
+        if (status)
+            TRY(search_note(search, err));
+        offset += size;
     }
     return OFFKIT_OK;
 }

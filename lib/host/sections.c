@@ -7,6 +7,7 @@
 #include "support/text.h"
 
 #define KPACK_SECTION ".rocm_kpack_ref"
+enum { LONGEST_SHOWN_NAME = 1024 };
 
 static bool is_compilers_own(const struct elf_section *section)
 {
@@ -39,22 +40,26 @@ static void append_strings(struct buffer *out, span document)
     }
 }
 
-static offkit_status explain_absence(const struct elf *elf, offkit_error *err)
+/* Looked up once, since any number of sections may need them. */
+struct kpack {
+    size_t reference, wrappers;
+};
+
+static offkit_status explain_absence(const struct elf *elf, struct kpack kpack, offkit_error *err)
 {
-    size_t kpack = elf_find_section(elf, KPACK_SECTION);
-    if (!kpack || elf_section(elf, kpack).type == SHT_NOBITS)
+    if (!kpack.reference || elf_section(elf, kpack.reference).type == SHT_NOBITS)
         return failure(err, OFFKIT_ABSENT, "the device code is absent, as in a debug-only file");
     CLEANUP(buffer_free) struct buffer reference = {0};
-    append_strings(&reference, elf_section(elf, kpack).bytes);
-    uint64_t wrappers = elf_section(elf, elf_find_section(elf, BUNDLE_WRAPPER_SECTION)).size /
-                        (8 + 2 * elf_word_size(elf));
+    append_strings(&reference, elf_section(elf, kpack.reference).bytes);
+    NEED(!reference.failed);
+    uint64_t wrappers = elf_section(elf, kpack.wrappers).size / (8 + 2 * elf_word_size(elf));
     return failure(err, OFFKIT_ABSENT,
                    "the device code of %" PRIu64 " bundles is external, in kpack archives (%s)",
                    wrappers, buffer_string(&reference));
 }
 
 static offkit_status search_section(struct search *search, const struct elf_section *section,
-                                    offkit_error *err)
+                                    struct kpack kpack, offkit_error *err)
 {
     const struct elf *elf = &search->member->elf;
     if (!is_compilers_own(section))
@@ -62,9 +67,10 @@ static offkit_status search_section(struct search *search, const struct elf_sect
     if (section->flags & SHF_COMPRESSED)
         return failure(err, OFFKIT_UNSUPPORTED,
                        "the section is compressed; run `objcopy --decompress-debug-sections`");
-    bool is_hollow = section->size && span_leading_zeros(section->bytes) == section->bytes.size;
-    if (section->type == SHT_NOBITS || (is_hollow && elf_find_section(elf, KPACK_SECTION)))
-        return explain_absence(elf, err);
+    bool is_hollow = kpack.reference && section->size &&
+                     span_leading_zeros(section->bytes) == section->bytes.size;
+    if (section->type == SHT_NOBITS || is_hollow)
+        return explain_absence(elf, kpack, err);
     return search_region(search, section->bytes, err);
 }
 
@@ -93,6 +99,14 @@ static offkit_status read_bundle_sections(struct search *search, offkit_error *e
     return search_keep(search, container, err);
 }
 
+/* Sections may share a name of any length, and each image repeats it in a listing. */
+static const char *shown_name(struct arena *arena, const char *name)
+{
+    if (strnlen(name, LONGEST_SHOWN_NAME + 1) <= LONGEST_SHOWN_NAME)
+        return name;
+    return arena_printf(arena, "%.*s...", LONGEST_SHOWN_NAME, name);
+}
+
 offkit_status search_elf(struct search *search, offkit_error *err)
 {
     const struct elf *elf = &search->member->elf;
@@ -101,6 +115,8 @@ offkit_status search_elf(struct search *search, offkit_error *err)
     /* With its section table stripped, all of a linked file is data. */
     if (!elf->section_count)
         return search_data(search, elf->bytes, err);
+    struct kpack kpack = {elf_find_section(elf, KPACK_SECTION),
+                          elf_find_section(elf, BUNDLE_WRAPPER_SECTION)};
     for (size_t i = 1; i < elf->section_count; i++) {
         struct elf_section section = elf_section(elf, i);
         bool is_bundle_entry = starts_with(section.name, BUNDLE_MAGIC);
@@ -112,9 +128,9 @@ offkit_status search_elf(struct search *search, offkit_error *err)
         if (is_bundle_entry)
             continue;
         struct search inside = *search;
-        inside.section = section.name;
+        NEED(inside.section = shown_name(search->reading.arena, section.name));
         inside.section_index = i;
-        if (search_section(&inside, &section, err))
+        if (search_section(&inside, &section, kpack, err))
             TRY(search_note(&inside, err));
     }
     return has_bundle_sections ? read_bundle_sections(search, err) : OFFKIT_OK;

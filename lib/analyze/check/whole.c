@@ -5,9 +5,8 @@
 #include "container/bare.h"
 #include "container/bundle.h"
 #include "container/fatbin.h"
+#include "image/demangle.h"
 #include "target/target.h"
-
-#include <stdlib.h>
 
 enum { LONGEST_SPELLING = 400 };
 
@@ -23,11 +22,9 @@ offkit_status add_finding(struct check *check, offkit_finding finding, offkit_er
 
 const char *spell_symbol(struct arena *arena, const char *name)
 {
-    char *demangled = offkit_demangle(name);
-    const char *spelled =
-        arena_printf(arena, "%.*s", LONGEST_SPELLING, demangled ? demangled : name);
-    free(demangled);
-    return spelled;
+    struct demangled room;
+    char *demangled = demangle(name, &room);
+    return arena_printf(arena, "%.*s", LONGEST_SPELLING, demangled ? demangled : name);
 }
 
 struct worker {

@@ -78,8 +78,8 @@ static offkit_status count_images(struct ledger *ledger, const struct container 
 
 /* Counts the next containers that share a region, and adds their bytes to `*counted`. A compiler's
  * own section is all theirs, with the zeros between them. */
-static offkit_status count_region(struct ledger *ledger, struct share share, uint64_t *counted,
-                                  offkit_error *err)
+static offkit_status count_region(struct ledger *ledger, const struct member *member,
+                                  struct share share, uint64_t *counted, offkit_error *err)
 {
     const offkit_file *file = ledger->file;
     const struct container *first = file->containers.items[ledger->next_container];
@@ -93,17 +93,14 @@ static offkit_status count_region(struct ledger *ledger, struct share share, uin
         TRY(count_images(ledger, container, share, &images, err));
         containers += container->bytes.size;
     }
-    uint64_t size = first->layout.form == FORM_OBJECT ? images
-                    : first->in_data                  ? containers
-                                                      : first->region.size;
+    /* Of what was converted from bitcode or MLIR, only the images are surely in the file. */
+    bool is_converted = first->input != member->input;
+    uint64_t size = first->layout.form == FORM_OBJECT || is_converted ? images
+                    : first->in_data                                  ? containers
+                                                                      : first->region.size;
     size = MAX_OF(size, images);
     *counted += size;
     return count_plain(ledger->measurement, share, OFFKIT_CONTENT_CONTAINERS, size - images, err);
-}
-
-static bool holds(const struct member *member, const struct container *container)
-{
-    return container->input == member->input && container->api.member == member->name;
 }
 
 static offkit_status count_member(struct ledger *ledger, const struct member *member,
@@ -113,8 +110,8 @@ static offkit_status count_member(struct ledger *ledger, const struct member *me
     struct share share = share_of_member(file, member->name);
     uint64_t counted = 0;
     while (ledger->next_container < file->containers.count &&
-           holds(member, file->containers.items[ledger->next_container]))
-        TRY(count_region(ledger, share, &counted, err));
+           file->containers.items[ledger->next_container]->api.member == member->name)
+        TRY(count_region(ledger, member, share, &counted, err));
     if (counted > member->bytes.size)
         return malformed(err, "%s: its containers overlap", member_place(file, member).text);
     return count_plain(ledger->measurement, share, OFFKIT_CONTENT_HOST,
@@ -167,6 +164,9 @@ static offkit_status count_file(struct measurement *measurement, const offkit_fi
     TRY(select_in_arena(&measurement->scratch, offkit_file_images(file), &measurement->selector,
                         &ledger.selected, err));
     FOR_EACH (member, file->members) {
+        /* The object that was made from host bitcode follows it, under the same name. */
+        if (member > file->members.items && member[-1]->name == (*member)->name)
+            continue;
         TRY(count_member(&ledger, *member, err));
         outside_members -= (*member)->input == file->input ? (*member)->bytes.size : 0;
     }

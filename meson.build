@@ -38,4 +38,6 @@ if not meson.is_subproject()
 endif
 
 meson.override_dependency('offkit', offkit_dep)
-meson.override_find_program('offkit', offkit)
+if not meson.is_cross_build()
+  meson.override_find_program('offkit', offkit)
+endif

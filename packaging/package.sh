@@ -2,7 +2,7 @@
 # Makes a source tarball of HEAD, and from that a .deb and a static binary, in build-package/.
 # They are built and tried outside the checkout, and appear only if they work.
 set -euo pipefail
-shopt -s inherit_errexit nullglob
+shopt -s inherit_errexit dotglob
 # shellcheck source=test/tools.sh
 . "$(dirname "$0")/../test/tools.sh"
 # shellcheck source=test/packages.sh
@@ -17,7 +17,7 @@ die() {
 
 # Shows a command's output only if it fails.
 quietly() {
-    "$@" >"$SCRATCH/log" 2>&1 || { cat "$SCRATCH/log" >&2 && die "failed: $*"; }
+    "$@" >"$SCRATCH/log" 2>&1 || { tail -n 50 "$SCRATCH/log" >&2 && die "failed: $*"; }
 }
 
 make_tarball() {
@@ -105,7 +105,7 @@ build_zstd() (
 make_static_binary() {
     local libraries
     read -ra libraries < <(PKG_CONFIG_PATH=stage/$LIBDIR/pkgconfig pkg-config --static --libs offkit)
-    quietly cc -O2 -flto=auto -static-pie -s -Wl,-z,relro,-z,now,--wrap=dlopen,--wrap=dlerror -o "$STATIC" \
+    quietly cc -O2 -flto=auto -static -s -Wl,-z,relro,--wrap=dlopen,--wrap=dlerror -o "$STATIC" \
         "$NAME"/build/tools/offkit/offkit.p/*.o "$NAME/packaging/no_dlopen.c" -Lzstd/build "${libraries[@]}"
 }
 
@@ -138,4 +138,4 @@ rm -rf "$ROOT/build-package"
 mkdir "$ROOT/build-package"
 mv "$TARBALL" "$DEB" "$STATIC" "$ROOT/build-package"
 cd "$ROOT/build-package"
-sha256sum -- * | tee SHA256SUMS
+sha256sum -- offkit* | tee SHA256SUMS

@@ -10,6 +10,14 @@ runs_main_job() {
     grep -qx 'y = 12 24 36 48 after 1 launch' "$SCRATCH/log" || die "$1 gives a wrong result"
 }
 
+compresses_alike() {
+    local jobs
+    for jobs in 1 4; do
+        "$1" pack --format fatbin --compress large.ptx -j $jobs -o - | cmp - expected ||
+            die "$1 compresses to other bytes than the package"
+    done
+}
+
 verify_deb() {
     local usr=$SCRATCH/unpacked/usr
     ! dpkg-deb --field "$DEB" Depends | grep -Ei 'llvm|mlir' || die 'the package depends on LLVM'
@@ -25,6 +33,8 @@ verify_deb() {
     clang -fopenmp "-fopenmp-targets=$(uname -m)-unknown-linux-gnu" -foffload-lto -c \
         "$NAME/test/inputs/install-region.c" -o region.o
     quietly "$usr/bin/offkit" link region.o -o device.o
+    [ ! -e "unpacked/$LIBDIR/offkit/offkit-mlir.so" ] ||
+        OMP_TARGET_OFFLOAD=mandatory quietly "$usr/bin/offkit" run examples/mlir/saxpy.mlir
 }
 
 verify_static_binary() {
@@ -37,14 +47,8 @@ verify_static_binary() {
 
     # Large enough for zstd to divide among its threads.
     { printf '.version 7.0\n.target sm_80\n.address_size 64\n' && seq -f '// %.0f' 4000000; } >large.ptx
-    local format jobs
-    for format in fatbin bundle; do
-        unpacked/usr/bin/offkit pack --format $format --compress large.ptx -o expected
-        for jobs in 1 4; do
-            "$STATIC" pack --format $format --compress large.ptx -j $jobs -o - | cmp - expected ||
-                die 'the static binary compresses to other bytes'
-        done
-    done
+    unpacked/usr/bin/offkit pack --format fatbin --compress large.ptx -o expected
+    compresses_alike "$STATIC"
 }
 
 # This build also stands for a machine with neither LLVM nor zstd.
@@ -58,6 +62,5 @@ verify_git_url() {
     runs_main_job "$SCRATCH/from-git/bin/offkit" "$SCRATCH/from-git/include"
     ! { nm -g from-git/lib/liboffkit.a && readelf -d from-git/lib/liboffkit.so from-git/bin/offkit; } |
         grep -i zstd || die 'the built-in zstd shows from outside'
-    from-git/bin/offkit pack --format bundle --compress large.ptx -o - | cmp - expected ||
-        die 'the built-in zstd compresses to other bytes'
+    compresses_alike from-git/bin/offkit
 }

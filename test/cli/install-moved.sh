@@ -40,3 +40,9 @@ done
 refuses 'cannot load .*/moved/.*offkit-llvm.so' offkit link region.o -o none.o
 exits 1 ./link region.o none.o
 has "$(cat err)" 'cannot load .*/moved/.*offkit-llvm.so'
+
+need "$LIBDIR/offkit/offkit-mlir.so"
+cp "$BUILD/lib/llvm/offkit-llvm.so" "$LIBDIR/offkit"
+same "$(offkit run "$ROOT/docs/examples/mlir/saxpy.mlir")" 'y[999] = 2997'
+: >"$LIBDIR/offkit/offkit-mlir.so"
+refuses 'cannot load .*/moved/.*offkit-mlir.so' offkit run "$ROOT/docs/examples/mlir/saxpy.mlir"

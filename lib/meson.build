@@ -8,20 +8,19 @@ embed = find_program('embed.sh')
 
 # Each folder depends only on those before it.
 subdir('base')
-if import('fs').exists('module/meson.build')
-  subdir('module')
-endif
+subdir('module')
 subdir('elf')
 subdir('target')
 subdir('image')
 subdir('container')
 subdir('host')
 subdir('register')
-foreach folder : ['prune', 'analyze/check', 'analyze/size', 'analyze/diff', 'link', 'compile']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('prune')
+subdir('analyze/check')
+subdir('analyze/size')
+subdir('analyze/diff')
+subdir('link')
+subdir('compile')
 
 internals = static_library(
   'internals', library_sources, support_sources,
@@ -65,8 +64,6 @@ offkit_shared = shared_library(
 offkit_dep = declare_dependency(link_with: offkit_static, include_directories: public_include)
 install_subdir(meson.project_source_root() / 'include/offkit', install_dir: get_option('includedir'))
 
-foreach folder : ['llvm', 'mlir']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+# The optional modules.
+subdir('llvm')
+subdir('mlir')

@@ -12,21 +12,19 @@
 
 #include "register/stub.h"
 
-_Static_assert(offsetof(struct stub_module, unpacked_sizes) ==
-                   MODULE_SIZES / POINTER_SIZE * sizeof(void *),
-               "the stub's module has changed");
+#define IS_AT(record, field, offset)                                                               \
+    (offsetof(struct record, field) == (offset) / POINTER_SIZE * sizeof(void *))
+_Static_assert(IS_AT(stub_module, entries, MODULE_ENTRIES) &&
+                   IS_AT(stub_module, unpacked_sizes, MODULE_SIZES) &&
+                   IS_AT(stub_module, values, MODULE_VALUES) &&
+                   IS_AT(stub_module, value_count, MODULE_VALUE_COUNT) &&
+                   IS_AT(stub_value, image, VALUE_IMAGE) &&
+                   sizeof(struct stub_value) == VALUE_SIZE / POINTER_SIZE * sizeof(void *),
+               "the stub's records have changed");
 
 enum { CUDA_WRAPPER_MAGIC = 0x466243b1, HIP_WRAPPER_MAGIC = 0x48495046, WRAPPER_CONTAINER = 8 };
-enum { MOST_ROWS = 256 };
 /* Code may address a header's field, or start a loop a little way in. */
 enum { NEAR_THE_START = 16 };
-
-static uint64_t load_at(const struct host *host, uint64_t address, unsigned width)
-{
-    const struct elf *elf = &host->member->elf;
-    uint64_t offset = offset_of_address(elf, address, width);
-    return offset ? elf_load(elf, elf->bytes, offset, width) : 0;
-}
 
 /* What the pointer at a place points at, or 0. */
 static uint64_t target_at(const struct host *host, uint64_t place)
@@ -142,22 +140,47 @@ static offkit_status find_descriptor(struct host *host, const struct reference *
     return OFFKIT_OK;
 }
 
-/* offkit's stub keeps the sizes of compressed images in a module, which begins with the
- * descriptor's address. */
-static void find_sizes(const struct host *host, const struct reference *pointer)
+static void find_sizes(const struct host *host, uint64_t module, struct descriptor *descriptor)
 {
-    size_t index = LOWER_BOUND(host->descriptors, pointer->target);
-    if (index == host->descriptors.count)
-        return;
-    struct descriptor *descriptor = &host->descriptors.items[index];
-    uint64_t sizes = target_at(host, pointer->place + MODULE_SIZES);
-    if (descriptor->address != pointer->target || !sizes)
-        return;
+    uint64_t sizes = target_at(host, module + MODULE_SIZES);
     for (size_t i = 0; i < descriptor->images.count; i++)
-        if (load_at(host, sizes + i * POINTER_SIZE, POINTER_SIZE) !=
-            descriptor->images.items[i]->size)
+        if (!sizes || load_at(host, sizes + i * POINTER_SIZE, POINTER_SIZE) !=
+                          descriptor->images.items[i]->size)
             return;
     descriptor->sizes_at = sizes;
+}
+
+/* `*room` is how many more values the host could hold. */
+static void find_values(const struct host *host, uint64_t module, struct descriptor *descriptor,
+                        uint64_t *room)
+{
+    uint64_t values = target_at(host, module + MODULE_VALUES);
+    uint64_t count = load_at(host, module + MODULE_VALUE_COUNT, POINTER_SIZE);
+    if (!values || !count || count > *room ||
+        !offset_of_address(&host->member->elf, values, count * VALUE_SIZE))
+        return;
+    *room -= count;
+    descriptor->values_at = values;
+    descriptor->value_count = count;
+}
+
+/* offkit's stub goes by the images' numbers for their unpacked sizes and the first values of
+ * variables. It has both from a module, which begins with a descriptor and its entries. */
+static void find_modules(const struct host *host)
+{
+    uint64_t room = host->member->bytes.size / VALUE_SIZE;
+    FOR_EACH (pointer, host->references) {
+        size_t index = LOWER_BOUND(host->descriptors, pointer->target);
+        if (index == host->descriptors.count || pointer->evidence == SEEN_IN_CODE)
+            continue;
+        struct descriptor *descriptor = &host->descriptors.items[index];
+        if (descriptor->address != pointer->target ||
+            target_at(host, pointer->place + MODULE_ENTRIES) !=
+                target_at(host, descriptor->address + DESCRIPTOR_ENTRIES))
+            continue;
+        find_sizes(host, pointer->place, descriptor);
+        find_values(host, pointer->place, descriptor, &room);
+    }
 }
 
 /* An empty table of entries has the address of whatever follows it, and refers to nothing. */
@@ -262,8 +285,7 @@ static offkit_status claim_references(struct host *host, offkit_error *err)
         claim_wrapper(host, reference->place);
         TRY(find_descriptor(host, reference, err));
     }
-    FOR_EACH (reference, host->references)
-        find_sizes(host, reference);
+    find_modules(host);
     FOR_EACH (descriptor, host->descriptors)
         claim_rows(host, descriptor);
     FOR_EACH (reference, host->references)

@@ -73,15 +73,29 @@ static void store_at(struct edits *edits, uint64_t address, unsigned width, uint
     edit_number(edits, offset_of_address(&edits->member->elf, address, width), width, value);
 }
 
+static void renumber_values(const struct host *host, const struct descriptor *descriptor,
+                            const uint64_t *numbers, struct edits *edits)
+{
+    for (uint64_t i = 0; i < descriptor->value_count; i++) {
+        uint64_t place = descriptor->values_at + i * VALUE_SIZE + VALUE_IMAGE;
+        uint64_t number = load_at(host, place, POINTER_SIZE);
+        if (number < descriptor->images.count && numbers[number] != number)
+            store_at(edits, place, POINTER_SIZE, numbers[number]);
+    }
+}
+
 /* The rows that are kept close ranks. The others have relocations that cannot be taken away, so
  * they repeat the last. */
 static void close_ranks(const struct plan *plan, const struct host *host,
                         const struct descriptor *descriptor, struct edits *edits)
 {
     const offkit_image *last = NULL;
+    uint64_t numbers[MOST_ROWS];
     size_t kept = 0;
     FOR_EACH (image, descriptor->images) {
-        if (plan->fates[(*image)->index] == OFFKIT_FATE_DROPPED)
+        bool is_dropped = plan->fates[(*image)->index] == OFFKIT_FATE_DROPPED;
+        numbers[image - descriptor->images.items] = is_dropped ? MOST_ROWS : kept;
+        if (is_dropped)
             continue;
         if (descriptor->sizes_at && image != descriptor->images.items + kept)
             store_at(edits, descriptor->sizes_at + kept * POINTER_SIZE, POINTER_SIZE,
@@ -92,6 +106,7 @@ static void close_ranks(const struct plan *plan, const struct host *host,
         point_row(plan, host, descriptor, row, last);
     if (kept < descriptor->images.count)
         store_at(edits, descriptor->address, 4, kept);
+    renumber_values(host, descriptor, numbers, edits);
 }
 
 static void store_reference(const struct reference *reference, struct edits *edits)

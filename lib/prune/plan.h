@@ -70,15 +70,18 @@ struct reference {
 /* libomptarget's list of a program's images. */
 struct descriptor {
     uint64_t address, rows_at;
-    uint64_t sizes_at; /* offkit's own parallel array of unpacked sizes, or 0 */
-    size_t row_count;  /* with the spare rows that an earlier pruning left */
-    bool whole;        /* rows span containers, as before LLVM 18, and not images */
+    uint64_t sizes_at;               /* offkit's own parallel array of unpacked sizes, or 0 */
+    uint64_t values_at, value_count; /* offkit's own records of values in the images */
+    size_t row_count;                /* with the spare rows that an earlier pruning left */
+    bool whole;                      /* rows span containers, as before LLVM 18, and not images */
     offkit_images images;
 };
 
 /* The records of register/stub.h, in a 64-bit host. */
-enum { DESCRIPTOR_ROWS = 8, DESCRIPTOR_ENTRIES = 16, MODULE_SIZES = 48 };
-enum { ROW_ENTRIES = 16, ROW_SIZE = 32 };
+enum { DESCRIPTOR_ROWS = 8, DESCRIPTOR_ENTRIES = 16 };
+enum { MODULE_ENTRIES = 8, MODULE_SIZES = 48, MODULE_VALUES = 56, MODULE_VALUE_COUNT = 64 };
+enum { VALUE_IMAGE = 8, VALUE_SIZE = 32 };
+enum { ROW_ENTRIES = 16, ROW_SIZE = 32, MOST_ROWS = 256 };
 
 static inline uint64_t row_address(const struct descriptor *descriptor, size_t row)
 {
@@ -120,6 +123,8 @@ offkit_status plan_sites(struct plan *plan, offkit_error *err);
 uint64_t section_address(const struct elf *elf, size_t index);
 /* The offset in the host of `size` bytes at an address, or 0 if the file does not hold them. */
 uint64_t offset_of_address(const struct elf *elf, uint64_t address, uint64_t size);
+/* The number stored at an address, or 0. */
+uint64_t load_at(const struct host *host, uint64_t address, unsigned width);
 /* The site that holds the address or ends at it, and the last of its pieces that begins at or
  * before it. Either may be NULL. */
 struct site *site_at(const struct host *host, uint64_t address);

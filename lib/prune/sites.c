@@ -23,6 +23,13 @@ uint64_t offset_of_address(const struct elf *elf, uint64_t address, uint64_t siz
     return bytes.size && bytes.size >= size ? span_offset(elf->bytes, bytes) : 0;
 }
 
+uint64_t load_at(const struct host *host, uint64_t address, unsigned width)
+{
+    const struct elf *elf = &host->member->elf;
+    uint64_t offset = offset_of_address(elf, address, width);
+    return offset ? elf_load(elf, elf->bytes, offset, width) : 0;
+}
+
 struct site *site_at(const struct host *host, uint64_t address)
 {
     size_t after = LOWER_BOUND(host->sites, address + 1);

@@ -81,7 +81,8 @@ struct stub_wrapper {
     void *container, *unused;
 };
 
-/* A shadow's first value, which is part of one of its module's images. */
+/* A shadow's first value, which is part of one of its module's images. A shadow may have several,
+ * in a row, and takes the first whose image is there: pruning numbers the others past the last. */
 struct stub_value {
     void *shadow;
     stub_size image, offset, size;

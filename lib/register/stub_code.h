@@ -113,6 +113,19 @@ static void stub_inflate(const struct stub_root *root, struct stub_image *image,
     image->end = bytes + size;
 }
 
+/* Under unified shared memory, libomptarget copies each shadow over its device variable. */
+static void stub_fill_shadows(const struct stub_module *module,
+                              const struct stub_descriptor *descriptor)
+{
+    const void *filled = 0;
+    for (stub_size i = 0; i < module->value_count; i++) {
+        const struct stub_value *value = &module->values[i];
+        if (value->shadow != filled && value->image < descriptor->image_count)
+            filled = __builtin_memcpy(
+                value->shadow, descriptor->images[value->image].start + value->offset, value->size);
+    }
+}
+
 static void stub_register_openmp(const struct stub_root *root, const struct stub_runtime *runtime,
                                  struct stub_module *module)
 {
@@ -123,12 +136,7 @@ static void stub_register_openmp(const struct stub_root *root, const struct stub
         if (module->unpacked_sizes)
             stub_inflate(root, &descriptor->images[i], module->unpacked_sizes[i]);
     }
-    /* Under unified shared memory, libomptarget copies each shadow over its device variable. */
-    for (stub_size i = 0; i < module->value_count; i++) {
-        const struct stub_value *value = &module->values[i];
-        __builtin_memcpy(value->shadow, descriptor->images[value->image].start + value->offset,
-                         value->size);
-    }
+    stub_fill_shadows(module, descriptor);
     STUB_CALL(runtime->calls[STUB_REGISTER], void, void *)(descriptor);
 }
 

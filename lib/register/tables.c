@@ -283,27 +283,62 @@ static offkit_status add_wrapper(struct builder *builder, offkit_runtime runtime
     return OFFKIT_OK;
 }
 
-static struct datum *add_first_values(struct builder *builder, const struct module *module,
-                                      size_t *count)
+struct value_table {
+    struct datum *values;
+    size_t count;
+    struct map
+        *indexes; /* for each image, from a name with a value to its place among the symbols */
+};
+
+static offkit_status index_values(struct arena *arena, const struct source *source,
+                                  struct map *index, offkit_error *err)
 {
-    struct datum *values = NULL;
-    FOR_EACH (entry, module->entries) {
-        if (module->runtime != OFFKIT_RUNTIME_OPENMP || !entry->handle ||
-            entry->kind != OFFKIT_ENTRY_VARIABLE)
+    for (size_t i = 0; i < source->symbols.count; i++) {
+        const offkit_symbol *symbol = source->symbols.items[i];
+        span value = symbol->contents;
+        if (symbol->kind != OFFKIT_SYMBOL_VARIABLE || !value.size ||
+            !span_holds(source->bytes, span_offset(source->bytes, value), value.size))
             continue;
-        span value = span_first(entry->symbol->contents, entry->symbol->size);
-        for (size_t i = 0; value.size && i < module->sources.count; i++) {
-            span image = module->sources.items[i]->bytes;
-            if (!span_holds(image, span_offset(image, value), value.size))
-                continue;
-            values = values ? values : add_datum(builder, AREA_STATE, "struct stub_value");
-            ADD_RECORD(builder, values, TO(entry->handle->datum), SIZE(i),
-                       SIZE(span_offset(image, value)), SIZE(value.size));
-            ++*count;
-            break;
-        }
+        size_t *place = map_at(arena, index, span_of_string(symbol->name));
+        NEED(place);
+        *place = MIN_OF(*place, i);
     }
-    return values;
+    return OFFKIT_OK;
+}
+
+/* Lists where the CPU's images, or else the GPUs', hold an entry's first value. */
+static void add_value(struct builder *builder, const struct module *module,
+                      const struct planned_entry *entry, bool for_cpu, struct value_table *table)
+{
+    for (size_t i = 0; i < module->sources.count; i++) {
+        const struct source *source = module->sources.items[i];
+        size_t place = map_get(&table->indexes[i], span_of_string(entry->symbol->name));
+        if (place == MAP_MISSING || (source_image(source)->kind == OFFKIT_KIND_ELF) != for_cpu)
+            continue;
+        span value = span_first(source->symbols.items[place]->contents, entry->symbol->size);
+        if (!table->count++)
+            table->values = add_datum(builder, AREA_STATE, "struct stub_value");
+        ADD_RECORD(builder, table->values, TO(entry->handle->datum), SIZE(i),
+                   SIZE(span_offset(source->bytes, value)), SIZE(value.size));
+    }
+}
+
+/* A CPU's image is preferred, since it is never pruned. */
+static offkit_status add_first_values(struct builder *builder, const struct module *module,
+                                      struct value_table *table, offkit_error *err)
+{
+    NEED(table->indexes = NEW(builder->arena, struct map, module->sources.count));
+    for (size_t i = 0; i < module->sources.count; i++)
+        TRY(index_values(builder->arena, module->sources.items[i], &table->indexes[i], err));
+    FOR_EACH (entry, module->entries) {
+        if (!entry->handle || entry->kind != OFFKIT_ENTRY_VARIABLE)
+            continue;
+        size_t before = table->count;
+        add_value(builder, module, entry, true, table);
+        if (table->count == before)
+            add_value(builder, module, entry, false, table);
+    }
+    return OFFKIT_OK;
 }
 
 static offkit_status add_module(struct builder *builder, struct datum *modules,
@@ -313,17 +348,18 @@ static offkit_status add_module(struct builder *builder, struct datum *modules,
     struct entry_table table =
         from_host ? add_room_for_entries(builder, module) : add_own_entries(builder, module);
     struct datum *descriptor, *unpacked_sizes = NULL;
+    struct value_table first = {0};
     offkit_images images;
     TRY(module_images(builder->arena, module, &images, err));
-    if (module->runtime == OFFKIT_RUNTIME_OPENMP)
+    if (module->runtime == OFFKIT_RUNTIME_OPENMP) {
         TRY(add_descriptor(builder, images, table, &descriptor, &unpacked_sizes, err));
-    else
+        TRY(add_first_values(builder, module, &first, err));
+    } else {
         TRY(add_wrapper(builder, module->runtime, images, &descriptor, err));
-    size_t value_count = 0;
-    struct datum *values = add_first_values(builder, module, &value_count);
+    }
     ADD_RECORD(builder, modules, TO(descriptor), TO(table.entries), AT(table.entries, table.count),
                TO(table.names), TO(table.is_bound), SIZE(from_host ? module->entries.count : 0),
-               TO(unpacked_sizes), TO(values), SIZE(value_count), TO(NULL));
+               TO(unpacked_sizes), TO(first.values), SIZE(first.count), TO(NULL));
     return OFFKIT_OK;
 }
 

@@ -29,6 +29,44 @@ for options in '' --compress; do
     done
 done
 
+# Under unified memory a device variable is overwritten with its shadow, whose first value is read
+# from an image: one that moves up, or another in place of one that is dropped.
+cat >counted.c <<'END'
+#include <offkit/launch.h>
+int counter = 3;
+OFFKIT_KERNEL(saxpy, (int *, result)) { *result = counter; }
+END
+cat >count.c <<'END'
+#include "k.h"
+#include <offkit/launch.h>
+#include <stdio.h>
+int main(int argc, char **argv)
+{
+    int result = *(const int *)k_counter;
+    if (argc > 1)
+        offkit_launch(k_saxpy, 1, 1, OFFKIT_OUT(&result, sizeof result));
+    printf("%d\n", result);
+}
+END
+cpu_image counted.so counted.c "-DOFFKIT_LLVM=$LLVM_VERSION"
+for options in '' --compress '--emit=c'; do
+    for last in counted.so ''; do
+        offkit wrap --runtime openmp 80.cubin gfx90a.hsaco 90.cubin $last --kernel saxpy \
+            --llvm "$LLVM_VERSION" --requires unified_shared_memory $options -o k.o --header k.h
+        [[ $options != *=c ]] || { mv k.o k.c && gcc -O2 -fPIC -c k.c; }
+        offkit prune k.o --gpu sm_90,gfx90a -o small.o >/dev/null
+        gcc -I. "-I$ROOT/include" -c count.c
+        for object in k small; do
+            gcc count.o $object.o "${OPENMP[@]}" -lzstd -o "$object"
+        done
+        offkit prune small --gpu sm_90 -o twice >/dev/null
+        offkit prune k --gpu gfx90a -o linked >/dev/null
+        for program in k small twice linked; do
+            same "$(./$program ${last:+launch} 2>log)" 3
+        done
+    done
+done
+
 # Version 2 holds all images in one container, in which they move.
 offkit wrap --runtime openmp 80.cubin gfx90a.hsaco 90.cubin --kernel saxpy --llvm 23 -o k.o
 gcc main.o k.o "${RECORDER[@]}" -o app

@@ -1,12 +1,12 @@
-/* Listing the files of a directory tree. glibc's fts crashes when memory runs out. */
+/* Walking a directory tree, and listing its files. glibc's fts crashes when memory runs out. */
+#include "host/tree.h"
+
 #include "base/error.h"
-#include "base/map.h"
 #include "support/text.h"
 
 #include <dirent.h>
 #include <offkit/file.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 struct finding {
     struct arena arena;
@@ -27,13 +27,21 @@ static void add_name(struct finding *finding, const char *path)
     finding->count++;
 }
 
-static offkit_status add_file(struct finding *finding, const char *path, const struct stat *status,
+size_t *map_at_file(struct arena *arena, struct map *map, const struct stat *status)
+{
+    const char *key =
+        arena_printf(arena, "%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    return key ? map_at(arena, map, span_of_string(key)) : NULL;
+}
+
+static offkit_status add_file(void *context, const char *path, const struct stat *status,
                               offkit_error *err)
 {
+    struct finding *finding = context;
+    if (!S_ISREG(status->st_mode))
+        return OFFKIT_OK;
     if (status->st_nlink > 1) {
-        const char *key = arena_printf(&finding->arena, "%jx:%jx", (uintmax_t)status->st_dev,
-                                       (uintmax_t)status->st_ino);
-        size_t *seen = key ? map_at(&finding->arena, &finding->linked, span_of_string(key)) : NULL;
+        size_t *seen = map_at_file(&finding->arena, &finding->linked, status);
         NEED(seen);
         if (*seen != MAP_MISSING)
             return OFFKIT_OK;
@@ -66,24 +74,24 @@ static int compare_names(const struct dirent **a, const struct dirent **b)
 }
 
 /* The longest path that the system takes bounds the depth. */
-static offkit_status walk_folder(struct finding *finding, const char *path, offkit_error *err)
+offkit_status walk_folder(const char *folder, tree_visitor *visit, void *context, offkit_error *err)
 {
+    CLEANUP(arena_free) struct arena arena = {0};
     struct dirent **entries;
-    int count = scandir(path, &entries, is_child, compare_names);
+    int count = scandir(folder, &entries, is_child, compare_names);
     if (count < 0)
-        return fail_system(err, "%s: cannot read", path);
+        return fail_system(err, "%s: cannot read", folder);
     CLEANUP(listing_free) struct listing listing = {entries, (size_t)count};
     FOR_EACH (entry, listing) {
         struct stat status;
-        const char *child = arena_printf(&finding->arena, "%s%s%s", path,
-                                         ends_with(path, "/") ? "" : "/", (*entry)->d_name);
+        const char *child = arena_printf(&arena, "%s%s%s", folder,
+                                         ends_with(folder, "/") ? "" : "/", (*entry)->d_name);
         NEED(child);
         if (lstat(child, &status))
             return fail_system(err, "%s: cannot read", child);
+        TRY(visit(context, child, &status, err));
         if (S_ISDIR(status.st_mode))
-            TRY(walk_folder(finding, child, err));
-        else if (S_ISREG(status.st_mode))
-            TRY(add_file(finding, child, &status, err));
+            TRY(walk_folder(child, visit, context, err));
     }
     return OFFKIT_OK;
 }
@@ -95,7 +103,7 @@ offkit_status offkit_find_files(const char *path, offkit_paths *paths, offkit_er
     *paths = (offkit_paths){.is_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 &&
                                          S_ISDIR(status.st_mode)};
     if (paths->is_folder)
-        TRY(walk_folder(&finding, path, err));
+        TRY(walk_folder(path, add_file, &finding, err));
     else
         add_name(&finding, path);
     NEED(!finding.names.failed);

@@ -1,7 +1,6 @@
 #include "prune/prune.h"
 
 #include "base/output.h"
-
 #include "host/archive.h"
 #include "prune/plan.h"
 
@@ -35,6 +34,11 @@ static offkit_status check_file(const offkit_file *file, offkit_error *err)
     }
     if (!file->images.count)
         return failure(err, OFFKIT_NO_MATCH, "%s: no device images", file->input->name);
+    FOR_EACH (member, file->members) {
+        if ((*member)->is_foreign)
+            return failure(err, OFFKIT_UNSUPPORTED, "%s: only ELF hosts can be pruned",
+                           member_place(file, *member).text);
+    }
     if (archive_is(file->input->bytes) && archive_open(file->input->bytes).is_thin)
         return invalid(err,
                        "%s: a thin archive holds no code itself; prune its members, and run ranlib",

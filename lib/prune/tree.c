@@ -4,19 +4,22 @@
  * time of the original, so that it can stand in for it. */
 #include "prune/prune.h"
 
-#include "base/map.h"
 #include "base/output.h"
 #include "host/file.h"
+#include "host/tree.h"
 #include "support/text.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+struct entry {
+    const char *path;
+    const struct stat *status;
+};
 
 struct made_folder {
     const char *path;
@@ -60,23 +63,23 @@ static bool keep_times(const char *path, const struct stat *original)
     return utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static offkit_status write_copy(const struct tree *tree, const FTSENT *entry, const char *copy,
-                                const struct rope *rope, bool changed, offkit_error *err)
+static offkit_status write_copy(const struct tree *tree, const struct entry *entry,
+                                const char *copy, const struct rope *rope, bool changed,
+                                offkit_error *err)
 {
     CLEANUP(output_discard) struct output out = {0};
     offkit_output result = {copy};
     TRY(output_open(&out, &result, err));
     TRY(output_write(&out, rope, err));
-    TRY(output_set_mode(&out, entry->fts_statp->st_mode & 0777, err));
+    TRY(output_set_mode(&out, entry->status->st_mode & 0777, err));
     TRY(output_commit(&out, err));
     /* Python's compiled files are valid only as long as their sources keep their times. */
-    return changed || keep_times(copy, entry->fts_statp) ? OFFKIT_OK
-                                                         : cannot_write(tree, copy, err);
+    return changed || keep_times(copy, entry->status) ? OFFKIT_OK : cannot_write(tree, copy, err);
 }
 
 /* A file that cannot be pruned stays as it is, and the listener is told why. */
-static offkit_status leave_file(struct tree *tree, const FTSENT *entry, const char *copy,
-                                const offkit_error *problem, offkit_error *err)
+static offkit_status leave_file(const struct tree *tree, const struct entry *entry,
+                                const char *copy, const offkit_error *problem, offkit_error *err)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct rope rope = {.arena = &arena};
@@ -84,19 +87,18 @@ static offkit_status leave_file(struct tree *tree, const FTSENT *entry, const ch
     if (problem->status == OFFKIT_SYSTEM || problem->status == OFFKIT_NO_MEMORY)
         return failure(err, problem->status, "%s", problem->message);
     if (copy) {
-        TRY(input_open(&arena, entry->fts_path, &input, err));
+        TRY(input_open(&arena, entry->path, &input, err));
         rope_payload(&rope, payload_plain(input, input->bytes));
         TRY(write_copy(tree, entry, copy, &rope, false, err));
     }
     if (problem->status == OFFKIT_NO_MATCH)
         return OFFKIT_OK;
-    tree->has_refused |= problem->status != OFFKIT_UNSUPPORTED;
     if (tree->listen)
-        tree->listen(tree->context, entry->fts_path, NULL, NULL, problem);
+        tree->listen(tree->context, entry->path, NULL, NULL, problem);
     return OFFKIT_OK;
 }
 
-static offkit_status prune_file(struct tree *tree, const FTSENT *entry, const char *copy,
+static offkit_status prune_file(struct tree *tree, const struct entry *entry, const char *copy,
                                 bool *replaced, offkit_error *err)
 {
     CLEANUP(close_file) offkit_file *file = NULL;
@@ -105,9 +107,13 @@ static offkit_status prune_file(struct tree *tree, const FTSENT *entry, const ch
     struct rope rope = {.arena = &arena};
     offkit_pruning report;
     offkit_error problem;
-    if (offkit_open(entry->fts_path, &how, &file, &problem) ||
-        prune_plan(file, &tree->options, &rope, &report, &problem))
+    if (offkit_open(entry->path, &how, &file, &problem) ||
+        prune_plan(file, &tree->options, &rope, &report, &problem)) {
+        /* A format that cannot be searched may hold no code at all. */
+        tree->has_refused |=
+            problem.status != OFFKIT_NO_MATCH && (file || problem.status != OFFKIT_UNSUPPORTED);
         return leave_file(tree, entry, copy, &problem, err);
+    }
     *replaced = tree->options.in_place && report.changed;
     if (copy)
         TRY(write_copy(tree, entry, copy, &rope, report.changed, err));
@@ -116,7 +122,7 @@ static offkit_status prune_file(struct tree *tree, const FTSENT *entry, const ch
     for (size_t i = 0; i < tree->options.gpu_count; i++)
         tree->has_served |= report.served[i] > 0;
     if (tree->listen)
-        tree->listen(tree->context, entry->fts_path, file, &report, NULL);
+        tree->listen(tree->context, entry->path, file, &report, NULL);
     return OFFKIT_OK;
 }
 
@@ -132,41 +138,38 @@ static offkit_status relink(const char *first, const char *path, offkit_error *e
     return status;
 }
 
-/* A file with several names is pruned once, and its names stay links to one file. */
-static offkit_status visit_file(struct tree *tree, const FTSENT *entry, const char *copy,
+/* A file with several names is pruned once, and its names stay links to one file. In place, the
+ * last of them is by then its only name, so every file is looked up. */
+static offkit_status visit_file(struct tree *tree, const struct entry *entry, const char *copy,
                                 offkit_error *err)
 {
-    const struct stat *status = entry->fts_statp;
-    const char *key =
-        arena_printf(&tree->arena, "%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    NEED(key);
-    size_t seen = map_get(&tree->first_names, span_of_string(key));
-    const char *first = seen == MAP_MISSING ? NULL : tree->written.items[seen];
-    if (seen != MAP_MISSING)
-        return first ? relink(first, copy ? copy : entry->fts_path, err) : OFFKIT_OK;
+    size_t *seen = map_at_file(&tree->arena, &tree->first_names, entry->status);
+    NEED(seen);
+    if (*seen != MAP_MISSING) {
+        const char *first = tree->written.items[*seen];
+        return first ? relink(first, copy ? copy : entry->path, err) : OFFKIT_OK;
+    }
     bool replaced = false;
     TRY(prune_file(tree, entry, copy, &replaced, err));
-    if (status->st_nlink == 1)
+    if (entry->status->st_nlink == 1)
         return OFFKIT_OK;
-    size_t *slot = map_at(&tree->arena, &tree->first_names, span_of_string(key));
-    NEED(slot &&
-         (!replaced || (copy = arena_string(&tree->arena, span_of_string(entry->fts_path)))));
-    *slot = tree->written.count;
+    NEED(!replaced || (copy = arena_string(&tree->arena, span_of_string(entry->path))));
+    *seen = tree->written.count;
     NEED(PUSH(&tree->arena, &tree->written, copy));
     return OFFKIT_OK;
 }
 
-static offkit_status copy_other(struct tree *tree, const FTSENT *entry, const char *copy,
+static offkit_status copy_other(struct tree *tree, const struct entry *entry, const char *copy,
                                 offkit_error *err)
 {
-    const struct stat *status = entry->fts_statp;
+    const struct stat *status = entry->status;
     char target[PATH_MAX + 1] = "";
     bool made;
     if (S_ISDIR(status->st_mode)) {
         NEED(PUSH(&tree->arena, &tree->folders, (struct made_folder){copy, *status}));
         made = mkdir(copy, 0700) == 0;
     } else if (S_ISLNK(status->st_mode)) {
-        made = readlink(entry->fts_path, target, PATH_MAX) > 0 && symlink(target, copy) == 0 &&
+        made = readlink(entry->path, target, PATH_MAX) > 0 && symlink(target, copy) == 0 &&
                keep_times(copy, status);
     } else {
         made = mknod(copy, status->st_mode, status->st_rdev) == 0;
@@ -174,45 +177,27 @@ static offkit_status copy_other(struct tree *tree, const FTSENT *entry, const ch
     return made ? OFFKIT_OK : cannot_write(tree, copy, err);
 }
 
-static offkit_status visit(struct tree *tree, const FTSENT *entry, offkit_error *err)
+static offkit_status visit(void *context, const char *path, const struct stat *status,
+                           offkit_error *err)
 {
+    struct tree *tree = context;
+    struct entry entry = {path, status};
     const char *copy = NULL;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
-        errno = entry->fts_errno;
-        return fail_system(err, "%s: cannot read", entry->fts_path);
-    }
-    if (entry->fts_info == FTS_DP)
-        return OFFKIT_OK;
     if (tree->staging) {
-        const char *inside = entry->fts_level ? entry->fts_path + strlen(tree->root) : "";
+        const char *inside = path + strlen(tree->root);
         NEED(copy = arena_printf(&tree->arena, "%s%s%s", tree->staging,
                                  *inside && *inside != '/' ? "/" : "", inside));
         NEED(PUSH(&tree->arena, &tree->made, copy));
     }
-    if (entry->fts_info == FTS_F)
-        return visit_file(tree, entry, copy, err);
-    return copy ? copy_other(tree, entry, copy, err) : OFFKIT_OK;
+    if (S_ISREG(status->st_mode))
+        return visit_file(tree, &entry, copy, err);
+    return copy ? copy_other(tree, &entry, copy, err) : OFFKIT_OK;
 }
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+static offkit_status walk(struct tree *tree, const struct stat *root, offkit_error *err)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void close_walk(void *walk)
-{
-    fts_close(walk);
-}
-
-static offkit_status walk(struct tree *tree, offkit_error *err)
-{
-    FTS *walk = fts_open((char *[]){(char *)tree->root, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
-    NEED(walk && arena_defer(&tree->arena, close_walk, walk));
-    for (const FTSENT *entry; errno = 0, (entry = fts_read(walk));)
-        TRY(visit(tree, entry, err));
-    if (errno)
-        return fail_system(err, "%s: cannot read", tree->root);
+    TRY(visit(tree, tree->root, root, err));
+    TRY(walk_folder(tree->root, visit, tree, err));
     if (tree->has_served)
         return OFFKIT_OK;
     return tree->has_refused
@@ -282,6 +267,6 @@ offkit_status offkit_prune_tree(const char *folder, const offkit_prune_options *
         return invalid(err, "%s: a folder is pruned either in place or into another", folder);
     if (output)
         TRY(choose_staging(&tree, err));
-    TRY(walk(&tree, err));
+    TRY(walk(&tree, &status, err));
     return output ? publish(&tree, err) : OFFKIT_OK;
 }

@@ -33,6 +33,12 @@ head -c 20000 lib.so >cut.so
 refuses truncated offkit prune cut.so --gpu gfx90a -o none
 llvm-objcopy --add-section .rocm_kpack_ref=/dev/null lib.so kpack.so
 refuses kpack offkit prune kpack.so --gpu gfx90a -o none
+hip_compile windows.obj kernels.hip --target=x86_64-pc-windows-msvc --offload-arch=gfx906,gfx90a -fno-PIC
+mkdir foreign
+ar rcS foreign/mixed.a unit.o windows.obj
+refuses 'windows.obj: only ELF hosts' offkit prune windows.obj --gpu gfx90a --in-place
+exits 2 offkit prune foreign --gpu gfx90a --in-place
+has "$(cat err)" 'mixed.a.windows.obj.: only ELF hosts .* left as it is'
 refuses 'cannot write' bash -c 'ulimit -f 20 && exec offkit prune lib.so --gpu gfx90a --in-place'
 cmp lib.so original.so
 

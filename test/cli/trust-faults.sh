@@ -32,7 +32,7 @@ offkit unpack mixed -o parts
 writers=('pack all.a' 'fatbin fatbin' 'bundle bundle' 'text bundle' 'unpack mixed' 'manifest parts/manifest.json'
     'extract all.a' 'image fatbin' 'embed offload host.o' 'wrap wrapped.o' 'size before' 'prune all.a' 'prune wrapped.so')
 readers=('open damaged.a' 'open wrapped.so' 'symbols all.a' 'entries wrapped.so' 'whole wrapped.so' 'whole before'
-    'check before' 'diff before after')
+    'check before' 'diff before after' 'prune_tree before')
 failed=0
 # sweep FAULT 'CALL FILE...'...
 sweep() {

@@ -385,13 +385,21 @@ static offkit_status call_prune(void)
     return offkit_prune(file, &options, output(RESULT), NULL, &err);
 }
 
+static offkit_status call_prune_tree(void)
+{
+    const char *gpu = "sm_80";
+    offkit_prune_options options = {sizeof options, &gpu, 1, .jobs = 1};
+    return offkit_prune_tree(path, &options, NULL, NULL, NULL, &err);
+}
+
 #define CALL(name) {#name, call_##name}
 static const struct {
     const char *name;
     offkit_status (*run)(void);
-} calls[] = {CALL(open),     CALL(pack),    CALL(fatbin), CALL(bundle), CALL(text), CALL(unpack),
-             CALL(manifest), CALL(extract), CALL(image),  CALL(embed),  CALL(wrap), CALL(symbols),
-             CALL(entries),  CALL(whole),   CALL(check),  CALL(size),   CALL(diff), CALL(prune)};
+} calls[] = {CALL(open),   CALL(pack),     CALL(fatbin),  CALL(bundle),    CALL(text),
+             CALL(unpack), CALL(manifest), CALL(extract), CALL(image),     CALL(embed),
+             CALL(wrap),   CALL(symbols),  CALL(entries), CALL(whole),     CALL(check),
+             CALL(size),   CALL(diff),     CALL(prune),   CALL(prune_tree)};
 
 static int free_descriptors(void)
 {

@@ -116,7 +116,8 @@ typedef struct offkit_check_options {
     size_t size;
     /** The GPUs to answer for. With none, the file is checked for wholeness. */
     offkit_devices devices;
-    /** Only these images count. If it leaves any out, entries and wrappers are not checked. */
+    /** Only these images count. If it leaves any out, entries and wrappers are not checked.
+     *  For GPUs, its `kernel` leaves none out, but limits the answer to those kernels. */
     const offkit_selector *selector;
     unsigned jobs; /**< threads; 0 for every core */
     /** What a static library's device code may leave undefined; see offkit_name_matches(). */
@@ -124,7 +125,7 @@ typedef struct offkit_check_options {
 } offkit_check_options;
 
 /** Succeeds whatever the answer is. For GPUs, it decompresses nothing if every container
- *  loads. Release the report with offkit_report_free(). */
+ *  loads and no kernel is named. Release the report with offkit_report_free(). */
 OFFKIT_API offkit_status offkit_check(const offkit_file *file, const offkit_check_options *options,
                                       offkit_report **report, offkit_error *err);
 /** Accepts NULL. */

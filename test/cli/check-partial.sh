@@ -25,6 +25,20 @@ same "$(answers 0 .verdict lib.so --gpu 80 --kernel everywhere)" native
 same "$(answers 1 .verdict lib.so --gpu 80 --kernel 'fast::*')" no
 same "$(answers 1 '[.gaps[].kernels[].demangled]' lib.so --gpu 80 --kernel '*er*(*')" '["fast::hopper(float*)"]'
 
+# The GPU gets the closest image, even if only another has the kernel.
+part uneven.o 6 -gencode 'arch=compute_75,code=sm_75' -gencode 'arch=compute_80,code=sm_80'
+ptx newer.ptx 80 check_parts.cu -DPART=6
+offkit extract uneven.o --arch sm_75 -o lacking.cubin
+sed 's/^.target sm_80/.target sm_75/' newer.ptx >full.ptx
+offkit pack --format fatbin lacking.cubin full.ptx -o uneven.fatbin
+for file in uneven.o uneven.fatbin; do
+    has "$(answers 1 '.verdict + " " + .reason' $file --gpu 75 --kernel 'v2::fill<float>')" '^no .*only others have'
+    same "$(answers 1 '[.verdict, .gaps[].kernels[].demangled]' $file --gpu 75 --kernel 'v2::*')" \
+        '["partial","void v2::fill<float>(float*)"]'
+    same "$(answers 0 .verdict $file --gpu 75 --kernel 'v2::fill<int>')" native
+done
+same "$(answers 1 .reason uneven.o --gpu 75 --kernel absent)" 'no image matches'
+
 # Nothing is missing if another container has the kernel, or if the container has none.
 ar rc twice.a wide75.o wide.o blank.o
 same "$(answers 0 '[.verdict, .containers.covered]' twice.a --gpu 75,80)" '["native",2] ["native",2]'
@@ -69,4 +83,5 @@ done
 same "$(answers 1 '[.verdict, .containers.spare]' linked-rdc.o.so linked-bare.o.so --gpu 80,90)" \
     '["native",1] ["jit",1] ["native",2] ["no",2]'
 has "$(cat out)" 'compiles and links PTX'
+same "$(answers 1 .verdict linked-rdc.o.so linked-bare.o.so --gpu 90 --kernel everywhere)" 'jit no'
 exits 0 offkit check lib.so rdc.o linked-*.so

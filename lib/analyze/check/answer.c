@@ -192,6 +192,7 @@ static offkit_status answer_for(struct check *check, struct names *names, offkit
         answer->device.cuda = 0;
     TRY(fit_units(&trial, err));
     TRY(find_gaps(&trial, names, &runs, err));
+    answer->condition = find_condition(&trial);
     struct summary summary = tally(&trial);
     answer->verdict = decide(&trial, runs);
     answer->nearest = answer->gap_count ? answer->gaps[0].nearest : NULL;

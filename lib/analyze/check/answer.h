@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "target/target.h"
 
-enum outcome { FITS_NATIVE, FITS_JIT, FITS_LINK, FITS_NOT, FITS_SPARE };
+enum outcome { FITS_NATIVE, FITS_JIT, FITS_LINK, FITS_NOT, FITS_SPARE, FITS_UNASKED };
 
 /* How one unit fares. */
 struct fit {
@@ -29,6 +29,8 @@ struct trial {
 };
 
 offkit_status fit_units(struct trial *trial, offkit_error *err);
+/* A setting that the loaded code needs and the GPU's name leaves open, or NULL. */
+const char *find_condition(const struct trial *trial);
 /* Whether any one GPU could load something of every unit, as far as labels tell. */
 bool one_gpu_loads_all(const struct trial *trial);
 
@@ -48,8 +50,9 @@ struct names {
     VEC(const char *) texts;
 };
 
-/* Reads the images of the units that load, or of those that do not. */
-offkit_status names_read(struct names *names, const struct trial *trial, bool of_loaded,
+/* Of each unit that loads or does not, the image of its fit; or every image. */
+enum names_of { OF_LOADED, OF_MISSING, OF_ALL };
+offkit_status names_read(struct names *names, const struct trial *trial, enum names_of which,
                          offkit_error *err);
 /* Sets the answer's gaps and its counts of missing and covered containers. `*runs` is false if no
  * kernel is left to run. */

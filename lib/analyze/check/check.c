@@ -77,11 +77,15 @@ static offkit_status examine(struct check *check, const offkit_check_options *op
     TRY(READ_OPTIONS(&selector, options->selector, err));
     selector.size = sizeof selector;
     selector.jobs = check->jobs = options->jobs;
+    /* A GPU chooses its image whether or not that has the kernel. */
+    if (options->devices.count) {
+        check->kernel_glob = selector.kernel;
+        selector.kernel = NULL;
+    }
     TRY(offkit_select(all, &selector, &selected, err));
     NEED(arena_defer(&check->scratch, free, (void *)selected.items));
-    check->kernel_glob = selector.kernel;
     check->allowed = options->allowed;
-    check->is_narrowed = selected.count < all.count;
+    check->is_narrowed = selected.count < all.count || check->kernel_glob;
     check->report->images = selected.count;
     TRY(gather_units(check, selected, err));
     return options->devices.count ? answer_for_devices(check, options->devices, err)

@@ -23,7 +23,7 @@ struct check {
     struct arena scratch; /* until the report is made */
     const offkit_file *file;
     unsigned jobs;
-    const char *kernel_glob;
+    const char *kernel_glob; /* the kernels that are asked about for a GPU; NULL for all */
     offkit_names allowed;
     bool is_narrowed; /* the selector has left images out */
 

@@ -214,7 +214,7 @@ static void set_spares_aside(struct trial *trial)
 }
 
 /* A GPU named without a setting may have either; the code may not serve both. */
-static const char *find_condition(const struct trial *trial, const struct unit *unit,
+static const char *unit_condition(const struct trial *trial, const struct unit *unit,
                                   const offkit_image *loaded)
 {
     struct target code, other = trial->gpu;
@@ -233,18 +233,24 @@ static const char *find_condition(const struct trial *trial, const struct unit *
     return NULL;
 }
 
+const char *find_condition(const struct trial *trial)
+{
+    const struct check *check = trial->check;
+    const char *condition = NULL;
+    for (size_t i = 0; !condition && trial->gpu.vendor == VENDOR_AMD && i < check->units.count; i++)
+        if (is_loaded(&trial->fits[i]))
+            condition = unit_condition(trial, &check->units.items[i],
+                                       check->images.items[trial->fits[i].image]);
+    return condition;
+}
+
 offkit_status fit_units(struct trial *trial, offkit_error *err)
 {
     struct check *check = trial->check;
     NEED(trial->marks = NEW(&check->scratch, bool, check->images.count));
     NEED(trial->fits = NEW(&check->scratch, struct fit, check->units.count));
-    for (size_t i = 0; i < check->units.count; i++) {
-        const struct unit *unit = &check->units.items[i];
-        struct fit *fit = &trial->fits[i];
-        TRY(fit_unit(trial, unit, fit, err));
-        if (is_loaded(fit) && trial->gpu.vendor == VENDOR_AMD && !trial->answer->condition)
-            trial->answer->condition = find_condition(trial, unit, check->images.items[fit->image]);
-    }
+    for (size_t i = 0; i < check->units.count; i++)
+        TRY(fit_unit(trial, &check->units.items[i], &trial->fits[i], err));
     TRY(try_relink(trial, err));
     set_spares_aside(trial);
     return OFFKIT_OK;

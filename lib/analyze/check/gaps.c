@@ -125,37 +125,111 @@ static offkit_status find_draft(struct search_for_gaps *search, const struct uni
     return OFFKIT_OK;
 }
 
-static bool is_lost(const struct search_for_gaps *search, size_t name)
+/* Lists the lost names of one of a unit's images, in a draft that is found at the first. */
+static offkit_status add_lost(struct search_for_gaps *search, const struct unit *unit,
+                              const struct fit *fit, const struct image_names *own,
+                              struct draft **draft, offkit_error *err)
 {
-    const char *glob = search->trial->check->kernel_glob;
-    return search->standings[name] != PROVIDED &&
-           (!glob || offkit_name_matches(glob, search->names->texts.items[name]));
+    struct check *check = search->trial->check;
+    FOR_EACH (name, *own) {
+        if (search->standings[*name] == PROVIDED)
+            continue;
+        if (!*draft)
+            TRY(find_draft(search, unit, fit, draft, err));
+        if (search->standings[*name] == ABSENT)
+            NEED(PUSH(check->arena, own->are_variables ? &(*draft)->variables : &(*draft)->kernels,
+                      check_keep(check, search->names->texts.items[*name])));
+        search->standings[*name] = LISTED;
+    }
+    return OFFKIT_OK;
 }
 
 static offkit_status add_unit(struct search_for_gaps *search, const struct unit *unit,
                               const struct fit *fit, offkit_error *err)
 {
-    struct check *check = search->trial->check;
+    const struct image_names *of_image = search->names->of_image;
     offkit_answer *answer = search->trial->answer;
-    struct image_names own = {0};
-    if (search->standings && fit->image != SIZE_MAX)
-        own = search->names->of_image[fit->image];
     struct draft *draft = NULL;
-    if (!own.is_known)
+    if (!search->standings || fit->image == SIZE_MAX || !of_image[fit->image].is_known)
         TRY(find_draft(search, unit, fit, &draft, err));
-    FOR_EACH (name, own) {
-        if (!is_lost(search, *name))
-            continue;
-        if (!draft)
-            TRY(find_draft(search, unit, fit, &draft, err));
-        if (search->standings[*name] == ABSENT)
-            NEED(PUSH(check->arena, own.are_variables ? &draft->variables : &draft->kernels,
-                      check_keep(check, search->names->texts.items[*name])));
-        search->standings[*name] = LISTED;
-    }
+    for (size_t i = unit->first; search->standings && i < unit->first + unit->images.count; i++)
+        if (i == fit->image || search->trial->check->kernel_glob)
+            TRY(add_lost(search, unit, fit, &of_image[i], &draft, err));
     if (draft)
         draft->gap.containers++;
     ++*(draft ? &answer->missing : &answer->covered);
+    return OFFKIT_OK;
+}
+
+/* How many of a unit's images have a name that is not provided. */
+static size_t count_lacked(const struct search_for_gaps *search, const struct unit *unit)
+{
+    size_t count = 0;
+    for (size_t i = unit->first; i < unit->first + unit->images.count; i++) {
+        bool is_lacked = false;
+        FOR_EACH (name, search->names->of_image[i])
+            is_lacked |= search->standings[*name] != PROVIDED;
+        count += is_lacked;
+    }
+    return count;
+}
+
+/* Names that are not asked about count as provided, and units with no others are set aside. */
+static offkit_status set_unasked_aside(struct search_for_gaps *search, offkit_error *err)
+{
+    struct check *check = search->trial->check;
+    struct names *names = search->names;
+    TRY(names_read(names, search->trial, OF_ALL, err));
+    NEED(search->standings = NEW(&check->scratch, uint8_t, names->texts.count));
+    for (size_t name = 0; name < names->texts.count; name++)
+        if (!offkit_name_matches(check->kernel_glob, names->texts.items[name]))
+            search->standings[name] = PROVIDED;
+    for (size_t i = 0; i < check->images.count; i++)
+        for (size_t j = 0; j < names->of_image[i].variable_count; j++)
+            search->standings[names->of_image[i].variables[j]] = PROVIDED;
+    check->report->images = 0;
+    for (size_t i = 0; i < check->units.count; i++) {
+        struct fit *fit = &search->trial->fits[i];
+        size_t count =
+            fit->outcome == FITS_SPARE ? 0 : count_lacked(search, &check->units.items[i]);
+        check->report->images += count;
+        if (!count)
+            *fit = (struct fit){FITS_UNASKED, SIZE_MAX};
+    }
+    return OFFKIT_OK;
+}
+
+/* A runtime looks for a kernel only in the image that it chose, though others may have it. An
+ * image that cannot be listed is taken to have all that the others have. */
+static offkit_status weigh_asked_kernels(struct search_for_gaps *search, bool *runs,
+                                         offkit_error *err)
+{
+    struct check *check = search->trial->check;
+    TRY(set_unasked_aside(search, err));
+    const struct image_names *of_image = search->names->of_image;
+    FOR_EACH (unit, check->units) {
+        const struct fit *fit = &search->trial->fits[unit - check->units.items];
+        for (size_t i = unit->first; is_loaded(fit) && i < unit->first + unit->images.count; i++) {
+            if (i != fit->image && of_image[fit->image].is_known)
+                continue;
+            FOR_EACH (name, of_image[i]) {
+                *runs |= search->standings[*name] != PROVIDED;
+                search->standings[*name] = PROVIDED;
+            }
+        }
+    }
+    FOR_EACH (unit, check->units) {
+        struct fit *fit = &search->trial->fits[unit - check->units.items];
+        if (!is_loaded(fit) || !count_lacked(search, unit))
+            continue;
+        fit->outcome = FITS_NOT;
+        NEED(fit->obstacle =
+                 arena_printf(&check->scratch,
+                              "the GPU loads the image for %.*s, and only others have the kernel",
+                              LONGEST_TARGET, image_target(check->images.items[fit->image])));
+    }
+    if (!*runs)
+        search->standings = NULL;
     return OFFKIT_OK;
 }
 
@@ -167,7 +241,7 @@ static offkit_status weigh_names(struct search_for_gaps *search, bool *runs, off
     struct names *names = search->names;
     const struct fit *end = trial->fits + check->units.count;
     bool lacks_names = false, lacks_kernels = false, has_kernels = false;
-    TRY(names_read(names, trial, false, err));
+    TRY(names_read(names, trial, OF_MISSING, err));
     for (const struct fit *fit = trial->fits; fit < end; fit++) {
         if (fit->outcome != FITS_NOT || fit->image == SIZE_MAX)
             continue;
@@ -175,7 +249,7 @@ static offkit_status weigh_names(struct search_for_gaps *search, bool *runs, off
         lacks_kernels |= !names->of_image[fit->image].are_variables;
     }
     if (lacks_names)
-        TRY(names_read(names, trial, true, err));
+        TRY(names_read(names, trial, OF_LOADED, err));
     NEED(search->standings = NEW(&check->scratch, uint8_t, names->texts.count));
     for (const struct fit *fit = trial->fits; lacks_names && fit < end; fit++) {
         if (!is_loaded(fit))
@@ -223,22 +297,29 @@ static offkit_status publish(struct search_for_gaps *search, offkit_error *err)
     return OFFKIT_OK;
 }
 
-offkit_status find_gaps(struct trial *trial, struct names *names, bool *runs, offkit_error *err)
+/* Reads names only if the labels leave a doubt. */
+static offkit_status weigh_units(struct search_for_gaps *search, bool *runs, offkit_error *err)
 {
-    const struct check *check = trial->check;
-    struct search_for_gaps search = {trial, names};
+    const struct check *check = search->trial->check;
     bool has_gaps = false, may_be_blank = true;
-    *runs = false;
     for (size_t i = 0; i < check->units.count; i++) {
-        const struct fit *fit = &trial->fits[i];
+        const struct fit *fit = &search->trial->fits[i];
         *runs |= is_loaded(fit);
         has_gaps |= fit->outcome == FITS_NOT;
         may_be_blank &=
             fit->image != SIZE_MAX && check->images.items[fit->image]->size <= LARGEST_BLANK;
     }
-    if (has_gaps && (*runs || may_be_blank))
-        TRY(weigh_names(&search, runs, err));
-    if (has_gaps && *runs) {
+    return has_gaps && (*runs || may_be_blank) ? weigh_names(search, runs, err) : OFFKIT_OK;
+}
+
+offkit_status find_gaps(struct trial *trial, struct names *names, bool *runs, offkit_error *err)
+{
+    const struct check *check = trial->check;
+    struct search_for_gaps search = {trial, names};
+    *runs = false;
+    TRY(check->kernel_glob ? weigh_asked_kernels(&search, runs, err)
+                           : weigh_units(&search, runs, err));
+    if (search.standings) {
         search.picks_by_gpu = !one_gpu_loads_all(trial);
         for (size_t i = 0; i < check->units.count; i++)
             if (trial->fits[i].outcome == FITS_NATIVE || trial->fits[i].outcome == FITS_LINK)

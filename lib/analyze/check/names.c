@@ -61,7 +61,13 @@ static offkit_status keep_names(struct arena *arena, struct names *names, struct
                         : OFFKIT_OK;
 }
 
-offkit_status names_read(struct names *names, const struct trial *trial, bool of_loaded,
+static bool is_wanted(const struct fit *fit, size_t image, enum names_of which)
+{
+    return which == OF_ALL || (image == fit->image &&
+                               (which == OF_LOADED ? is_loaded(fit) : fit->outcome == FITS_NOT));
+}
+
+offkit_status names_read(struct names *names, const struct trial *trial, enum names_of which,
                          offkit_error *err)
 {
     struct check *check = trial->check;
@@ -70,11 +76,12 @@ offkit_status names_read(struct names *names, const struct trial *trial, bool of
     VEC(size_t) places = {0};
     if (!names->of_image)
         NEED(names->of_image = NEW(arena, struct image_names, check->images.count));
-    for (const struct fit *fit = trial->fits; fit < trial->fits + check->units.count; fit++)
-        if ((of_loaded ? is_loaded(fit) : fit->outcome == FITS_NOT) && fit->image != SIZE_MAX &&
-            !names->of_image[fit->image].is_read)
-            NEED(PUSH(arena, &wanted, check->images.items[fit->image]) &&
-                 PUSH(arena, &places, fit->image));
+    FOR_EACH (unit, check->units) {
+        const struct fit *fit = &trial->fits[unit - check->units.items];
+        for (size_t i = unit->first; i < unit->first + unit->images.count; i++)
+            if (is_wanted(fit, i, which) && !names->of_image[i].is_read)
+                NEED(PUSH(arena, &wanted, check->images.items[i]) && PUSH(arena, &places, i));
+    }
 
     struct text_lists *lists = NEW(arena, struct text_lists, wanted.count);
     NEED(lists);

@@ -10,7 +10,7 @@ cubin 100f.cubin 100f
 ptx 80.ptx 80
 sed -i 's/^\.version .*/.version 8.1/' 80.ptx
 
-same "$(answers 1 .verdict 80.cubin --gpu 7.5,sm_80 --gpu 'SM86;87; 89' --gpu sm_90,80)" 'no native native no native no'
+same "$(answers 1 .verdict 80.cubin --gpu 7.5,sm_80 --gpu 'SM86;8.7 sm 89,' --gpu sm_90,80)" 'no native native no native no'
 reasons=$(answers 1 '"\(.gpu) \(.nearest) \(.reason)\n"' --gpu 75,87,100,120,gfx90a 80.cubin 90a.cubin 100f.cubin)
 has "$reasons" 'sm_75 sm_80 sm_80 is newer than the GPU'
 has "$reasons" 'sm_87 sm_80 sm_87 shares cubins with no other GPU'
@@ -64,7 +64,7 @@ same "$(answers 0 .verdict zstd.fatbin --gpu 80)" native
 has "$(findings 1 zstd.fatbin)" '^corrupt: image 0'
 
 refuses "unknown GPU 'hopper'" offkit check --gpu 80,hopper 80.cubin
-refuses "unknown GPU ''" offkit check --gpu 80, 80.cubin
+refuses 'names no GPU' offkit check --gpu ' ,' 80.cubin
 refuses "unknown driver 'new'" offkit check --gpu 80 --driver new 80.cubin
 refuses '--driver needs --gpu' offkit check --driver 550 80.cubin
 refuses "unknown kind" offkit check --gpu 80 --kind exe 80.cubin 90a.cubin

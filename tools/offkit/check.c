@@ -1,3 +1,4 @@
+#include "check_gpus.h"
 #include "check_print.h"
 #include "link.h"
 
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static struct words gpu_lists, allowed;
 static const char *driver;
@@ -65,63 +65,15 @@ static const struct flag narrowing_flags[] = {
     {0},
 };
 
-struct device_list {
-    offkit_device *items;
-    size_t count;
-};
-
-static void add_device(struct device_list *list, offkit_device device)
-{
-    FOR_EACH (known, *list) {
-        if (same_text(known->gpu.name, device.gpu.name)) {
-            known->cuda = MAX_OF(known->cuda, device.cuda);
-            return;
-        }
-    }
-    list->items = resize(list->items, list->count + 1, sizeof device);
-    list->items[list->count++] = device;
-}
-
-static offkit_status add_named(struct device_list *list, const char *name, offkit_error *err)
-{
-    char word[sizeof "native" + 1], more;
-    bool is_native = sscanf(name, "%7s %c", word, &more) == 1 && strcasecmp(word, "native") == 0;
-    offkit_device named = {0};
-    offkit_devices found = {&named, 1};
-    offkit_status status =
-        is_native ? offkit_devices_find(&found, err) : offkit_gpu_parse(name, &named.gpu, err);
-    for (size_t i = 0; !status && i < found.count; i++)
-        add_device(list, found.items[i]);
-    if (is_native)
-        offkit_free(found.items);
-    return status;
-}
-
-/* CMake and PyTorch separate their lists of GPUs with semicolons. */
 static offkit_devices parse_devices(void)
 {
-    struct device_list list = {0};
-    offkit_status status = OFFKIT_OK;
     offkit_error err;
     unsigned cuda = 0;
     if (driver && !gpu_lists.count)
         die_of_usage("--driver needs --gpu");
     if (driver)
         check(offkit_driver_parse(driver, &cuda, &err), &err);
-    FOR_EACH (text, gpu_lists) {
-        for (const char *at = *text; at && !status;) {
-            char name[128];
-            size_t length = strcspn(at, ",;");
-            snprintf(name, sizeof name, "%.*s", (int)MIN_OF(length, sizeof name), at);
-            status = add_named(&list, name, &err);
-            at = at[length] ? at + length + 1 : NULL;
-        }
-    }
-    at_end(offkit_free, list.items);
-    check(status, &err);
-    for (size_t i = 0; driver && i < list.count; i++)
-        list.items[i].cuda = cuda;
-    return (offkit_devices){list.items, list.count};
+    return parse_gpu_lists(gpu_lists, cuda);
 }
 
 static bool says_no(const offkit_report *checked)

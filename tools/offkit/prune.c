@@ -1,63 +1,21 @@
-#include "command.h"
+#include "check_gpus.h"
 #include "listing.h"
 #include "table.h"
 
 #include "support/text.h"
 
-#include <offkit/check.h>
 #include <offkit/prune.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 static offkit_prune_options options = {.size = sizeof options};
-static struct words gpus;
+static struct words gpu_lists, gpus;
 static bool dry_run;
-
-static void add_gpu(offkit_gpu gpu)
-{
-    FOR_EACH (known, gpus) {
-        if (same_text(*known, gpu.name))
-            return;
-    }
-    offkit_gpu *kept = resize(NULL, 1, sizeof *kept);
-    *kept = gpu;
-    at_end(offkit_free, kept);
-    words_push(&gpus, kept->name);
-}
-
-static void add_named(const char *name)
-{
-    offkit_error err;
-    offkit_devices found;
-    offkit_gpu gpu;
-    if (strcasecmp(name, "native") != 0) {
-        check(offkit_gpu_parse(name, &gpu, &err), &err);
-        add_gpu(gpu);
-        return;
-    }
-    check(offkit_devices_find(&found, &err), &err);
-    FOR_EACH (device, found)
-        add_gpu(device->gpu);
-    offkit_free(found.items);
-}
-
-/* Build systems separate their lists with commas, semicolons or blanks. */
-static void add_gpus(const struct flag *flag, const char *list)
-{
-    (void)flag;
-    static const char separators[] = ",; \t\r\n";
-    while (*(list += strspn(list, separators))) {
-        CLEANUP(buffer_free) struct buffer name = {0};
-        buffer_append(&name, list, strcspn(list, separators));
-        add_named(buffer_string(&name));
-        list += strcspn(list, separators);
-    }
-}
 
 static const struct flag flags[] = {
     {"gpu", 0, "GPU[,GPU...]", "keep what these would load: sm_90, 9.0, gfx90a:xnack-, native",
-     add_gpus, NULL},
+     add_word, &gpu_lists},
     {"in-place", 0, NULL, "replace the input, keeping its mode", set_switch, &options.in_place},
     {"dry-run", 'n', NULL, "report what would be done, and write nothing", set_switch, &dry_run},
     {"keep-ptx", 0, NULL, "also keep the PTX and SPIR-V that later GPUs would compile", set_switch,
@@ -264,7 +222,7 @@ static void check_usage(struct words operands)
 {
     if (!operands.count)
         die_of_usage("no file is given");
-    if (!gpus.count)
+    if (!gpu_lists.count)
         die_of_usage("no GPU is given; add --gpu");
     if (settings.output && options.in_place)
         die_of_usage("give either -o or --in-place");
@@ -297,6 +255,9 @@ static enum exit_status run(struct words operands)
     struct summary summary = {.json = {.out = &summary.out, .inline_depth = 4},
                               .is_brief = operands.count > 1};
     check_usage(operands);
+    offkit_devices devices = parse_gpu_lists(gpu_lists, 0);
+    FOR_EACH (device, devices)
+        words_push(&gpus, device->gpu.name);
     options.gpus = gpus.items;
     options.gpu_count = gpus.count;
     options.jobs = settings.jobs;

@@ -144,9 +144,9 @@ offkit_status amdgpu_identify(span bytes, struct identity *identity, offkit_erro
 struct code_object {
     struct elf elf;
     struct elf_symbols symbols;
-    struct map defined; /* name to symbol index */
-    struct map kernels; /* the descriptor's name to its place in the listing */
-    bool *listed;       /* by symbol */
+    struct map defined;  /* name to symbol index */
+    struct map kernels;  /* the descriptor's name to its place in the listing */
+    bool *listed, *used; /* by symbol */
 };
 
 /* For a variable named STEM`suffix`, gives STEM and marks both symbols as listed. */
@@ -193,7 +193,7 @@ static offkit_status list_single(const struct code_object *object, size_t index,
     const struct elf *elf = &object->elf;
     struct elf_symbol symbol = elf_symbol(&object->symbols, index);
     offkit_symbol *added;
-    if (is_needed(&symbol))
+    if (is_needed(&symbol) && (elf->type == ET_REL || object->used[index]))
         return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err);
     if (symbol.section == SHN_UNDEF || starts_with(symbol.name, "__hip_cuid_"))
         return OFFKIT_OK;
@@ -258,6 +258,26 @@ static struct placed *source_order(struct code_object *object, struct arena *scr
     return order;
 }
 
+/* A loader resolves only what a relocation names, and rocRAND ships with other undefined symbols.
+ */
+static offkit_status mark_used(struct code_object *object, offkit_error *err)
+{
+    const struct elf *elf = &object->elf;
+    uint64_t total = 0;
+    for (size_t i = 1; i < elf->section_count; i++) {
+        struct elf_section section = elf_section(elf, i);
+        size_t count = section.flags & SHF_ALLOC ? elf_relocation_count(elf, &section) : 0;
+        if (count && (total += section.size) > elf->bytes.size)
+            return malformed(err, "the relocation sections overlap");
+        for (size_t j = 0; j < count; j++) {
+            uint32_t symbol = elf_relocation(elf, &section, j).symbol;
+            if (symbol < object->symbols.count)
+                object->used[symbol] = true;
+        }
+    }
+    return OFFKIT_OK;
+}
+
 struct note {
     uint32_t type;
     span owner, contents;
@@ -306,6 +326,8 @@ offkit_status amdgpu_list(span bytes, struct listing *listing, offkit_error *err
         return OFFKIT_OK;
     CLEANUP(arena_free) struct arena scratch = {0};
     NEED(object.listed = NEW(&scratch, bool, object.symbols.count));
+    NEED(object.used = NEW(&scratch, bool, object.symbols.count));
+    TRY(mark_used(&object, err));
     for (size_t i = 1; i < object.symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol(&object.symbols, i);
         if (symbol.section == SHN_UNDEF)

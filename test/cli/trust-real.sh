@@ -13,3 +13,10 @@ for codec in none lz4 zstd; do
     offkit extract both --gpu sm_80 -o blob
     cmp blob linked.cubin
 done
+
+# rocRAND's code objects have undefined symbols that nothing refers to, and they load.
+need "$SYSTEM_LIB/librocrand.so.1"
+offkit extract "$SYSTEM_LIB/librocrand.so.1" --gpu gfx1030 -o rocrand.hsaco
+has "$(llvm-nm --dynamic --undefined-only rocrand.hsaco)" vectors
+offkit wrap rocrand.hsaco -o rocrand.o
+same "$(images .arch rocrand.o)" gfx1030

@@ -116,7 +116,8 @@ static offkit_status count_symbols(struct measurement *measurement, const struct
     debug.stored = divide(&stored, debug.unpacked);
     debug.images = 0;
     TRY(count_share(measurement, &debug, err));
-    bool is_opaque = !symbols.known || item->image->kind == OFFKIT_KIND_SPIRV;
+    bool is_opaque = !symbols.known || item->image->kind == OFFKIT_KIND_SPIRV ||
+                     item->image->kind == OFFKIT_KIND_BITCODE;
     rest.content = is_opaque ? OFFKIT_CONTENT_OPAQUE : OFFKIT_CONTENT_REST;
     rest.unpacked = stored.whole - stored.seen;
     rest.stored = stored.total - stored.given;

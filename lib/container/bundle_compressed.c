@@ -82,6 +82,7 @@ static offkit_status read_contents(struct reading *reading, struct payload strea
     if (inner != &text_bundle_format)
         return malformed(err, "the compressed bundle holds %s, not a bundle",
                          inner ? "a nested container" : "unknown data");
+    TRY(bundle_check_cost(stream, 0, stream.size, err));
     CLEANUP(payload_reader_free) struct payload_reader reader = {0};
     TRY(payload_read(&reader, &stream, &bytes, err));
     return text_bundle_read(reading, stream, bytes, container, err);

@@ -9,10 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-extern const struct command inspect_command, pack_command, unpack_command, extract_command,
-    embed_command;
-__attribute__((weak)) extern const struct command wrap_command, check_command, size_command,
-    diff_command, prune_command, link_command, compile_command, run_mlir_command;
+extern const struct command wrap_command, inspect_command, pack_command, unpack_command,
+    extract_command, embed_command, check_command, size_command, diff_command, prune_command,
+    link_command, compile_command, run_mlir_command;
 
 static const struct command *const commands[] = {
     &wrap_command,  &inspect_command, &pack_command,     &unpack_command, &extract_command,
@@ -26,8 +25,7 @@ static void append_help(struct buffer *out)
                 "Usage: offkit COMMAND [OPTION...] FILE...\n"
                 "Wrap GPU device images into host objects; pack, inspect and extract them.\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            buffer_printf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        buffer_printf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     buffer_puts(out, "\nA FILE of - is standard input, and @FILE gives more arguments.\n"
                      "The exit status is 0 for done or yes, 1 for no, and 2 for an error.\n"
                      "`offkit COMMAND --help` lists a command's options.\n"
@@ -61,7 +59,7 @@ static void prepare_process(void)
 static const struct command *find_command(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i] && same_text(commands[i]->name, name))
+        if (same_text(commands[i]->name, name))
             return commands[i];
     die_of_usage("unknown command '%s'", name);
 }

@@ -1,11 +1,10 @@
 tool_sources = files(
-  'extract.c', 'flags.c', 'inputs.c', 'inspect.c', 'list_entries.c', 'list_images.c',
-  'list_symbols.c', 'main.c', 'pack.c', 'process.c', 'table.c', 'unpack.c', 'words.c',
+  'check.c', 'check_gpus.c', 'check_json.c', 'check_print.c', 'compile.c', 'diff.c', 'diff_json.c',
+  'diff_text.c', 'extract.c', 'flags.c', 'inputs.c', 'inspect.c', 'link.c', 'link_host_words.c',
+  'link_request.c', 'link_wrapper.c', 'link_wrapper_words.c', 'list_entries.c', 'list_images.c',
+  'list_symbols.c', 'main.c', 'pack.c', 'process.c', 'prune.c', 'size.c', 'size_json.c',
+  'size_text.c', 'table.c', 'unpack.c', 'words.c', 'wrap.c',
 )
-tool_sources += files(run_command(
-  'bash', '-c', 'shopt -s nullglob && cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR" && echo {wrap,check,size,diff,prune,link,compile}*.c',
-  check: true,
-).stdout().split())
 
 # Under the name clang-linker-wrapper, the command stands in for that.
 bindir = get_option('prefix') / get_option('bindir')

@@ -25,7 +25,7 @@ typedef enum offkit_fate {
     OFFKIT_FATE_LOADED,       /**< one of the GPUs may load it */
     OFFKIT_FATE_LINKED,       /**< a later device link for one of the GPUs needs it */
     OFFKIT_FATE_FUTURE,       /**< because of `keep_ptx` */
-    OFFKIT_FATE_FILLER,       /**< the smallest of a container that would otherwise be empty */
+    OFFKIT_FATE_FILLER,       /**< the nearest of a container that would otherwise be empty */
     OFFKIT_FATE_OTHER_VENDOR, /**< its container has nothing from the vendors of those GPUs */
     OFFKIT_FATE_NOT_CHOSEN,   /**< not a GPU's to choose: CPU code, or of an unknown kind */
     OFFKIT_FATE_IN_DATA,      /**< outside the compilers' own sections; see `in_data` */

@@ -2,6 +2,7 @@
  * runtime's preference is in doubt, every candidate stays. */
 #include "prune/choose.h"
 
+#include "analyze/check/nearest.h"
 #include "support/text.h"
 
 /* A GPU with nothing left open: `gfx90a` stands for four of these. */
@@ -206,20 +207,26 @@ void choose_fates(struct audience *audience, offkit_images images, enum chooser 
     }
 }
 
-/* A real image, and not one made up: runtimes are known to accept it, they fail on it as they did
- * before, and it still names the kernels that are missing. */
-void keep_filler(offkit_images images, offkit_fate *fates)
+/* Link input comes last, since a runtime cannot be given only that. */
+static uint64_t filler_order(const struct audience *audience, const offkit_image *image)
 {
-    const offkit_image *smallest = NULL;
-    FOR_EACH (slot, images) {
-        const offkit_image *image = *slot;
-        if (fates[image->index] != OFFKIT_FATE_DROPPED)
+    uint64_t nearest = UINT64_MAX;
+    FOR_EACH (device, audience->devices)
+        nearest = MIN_OF(nearest, image_distance(&device->target, image));
+    return (uint64_t)needs_link(image->kind) << 63 | nearest;
+}
+
+/* A real image, and not one made up: runtimes are known to accept it, and fail on it as they did
+ * before. It is the one by which a check names what is missing; others may have fewer kernels. */
+void keep_filler(const struct audience *audience, offkit_images images, offkit_fate *fates)
+{
+    const offkit_image *best = NULL;
+    FOR_EACH (image, images) {
+        if (fates[(*image)->index] != OFFKIT_FATE_DROPPED)
             return;
-        bool is_alike = smallest && needs_link(image->kind) == needs_link(smallest->kind);
-        if (!smallest ||
-            (is_alike ? image->stored_size < smallest->stored_size : !needs_link(image->kind)))
-            smallest = image;
+        if (!best || filler_order(audience, *image) < filler_order(audience, best))
+            best = *image;
     }
-    if (smallest)
-        fates[smallest->index] = OFFKIT_FATE_FILLER;
+    if (best)
+        fates[best->index] = OFFKIT_FATE_FILLER;
 }

@@ -23,7 +23,7 @@ offkit_status audience_open(struct arena *arena, const offkit_prune_options *opt
 /* Sets each image's fate, which is at its index in `fates`. It may drop them all. */
 void choose_fates(struct audience *audience, offkit_images images, enum chooser chooser,
                   offkit_fate *fates);
-/* If they are all dropped, keeps the smallest. */
-void keep_filler(offkit_images images, offkit_fate *fates);
+/* If they are all dropped, keeps the nearest. */
+void keep_filler(const struct audience *audience, offkit_images images, offkit_fate *fates);
 /* Whether the image is code for a GPU, of a kind whose rules are known. */
 bool is_gpu_code(const offkit_image *image);

@@ -10,7 +10,7 @@
 static void choose_one_of(struct plan *plan, offkit_images images, enum chooser chooser)
 {
     choose_fates(&plan->audience, images, chooser, plan->fates);
-    keep_filler(images, plan->fates);
+    keep_filler(&plan->audience, images, plan->fates);
 }
 
 static bool all_are_linked(offkit_images images)

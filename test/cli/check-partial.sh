@@ -65,6 +65,12 @@ ar rc forgotten.a general.fatbin hopper.o
 same "$(answers 1 '.gaps[].specialized' legacy.a --gpu 90) $(answers 1 '.gaps[].specialized' forgotten.a --gpu 75)" \
     'true false'
 
+# What a library loads by itself may be a variant even beside code for one GPU, as after pruning.
+offkit pack --format fatbin {90,100,120}.cubin -o newer.fatbin
+printf '%s\n' '.section .rodata' '.balign 8' '.incbin "newer.fatbin"' >data.s
+gcc -shared -Wa,--noexecstack data.s wide75.o -o data.so
+same "$(answers 1 '.gaps[].specialized' data.so --gpu 75)" true
+
 need nvprune
 nvprune -arch sm_80 hopper.o -o emptied.o 2>/dev/null
 same "$(answers 1 .reason emptied.o --gpu 80)" 'the container is empty'

@@ -35,8 +35,19 @@ same "$(LD_LIBRARY_PATH=$PWD/mock MOCK_SM=89 left all.fatbin --gpu native)" cubi
 offkit pack --format fatbin 80.cubin 80.ptx -o old.fatbin
 offkit pack --format fatbin 90.cubin 90.ptx -o new.fatbin
 cat all.fatbin old.fatbin new.fatbin >three.fatbin
-same "$(left three.fatbin --gpu sm_89)" 'cubin:sm_86 cubin:sm_80 ptx:sm_90'
+same "$(left three.fatbin --gpu sm_89)" 'cubin:sm_86 cubin:sm_80 cubin:sm_90'
 same "$(fates pruned --gpu sm_89)" 'loaded loaded filler'
+
+# The filler names the kernels that were missing before, though a smaller image has fewer.
+cubin few.cubin 75 check_parts.cu -DPART=6
+cubin more.cubin 80 check_parts.cu -DPART=6
+offkit pack --format fatbin few.cubin more.cubin -o uneven.fatbin
+cat uneven.fatbin new.fatbin >two.fatbin
+offkit prune two.fatbin --gpu sm_90 -o pruned >/dev/null
+for file in two.fatbin pruned; do
+    exits 1 offkit check --gpu sm_90 $file
+    has "$(cat out)" 'partial.?: 2 kernels'
+done
 
 # A kind that offkit does not know might be the one that a driver takes.
 cp all.fatbin unknown.fatbin

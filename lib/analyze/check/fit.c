@@ -1,6 +1,7 @@
 /* Which image of each unit a GPU gets, from labels and headers alone. */
 #include "analyze/check/answer.h"
 
+#include "analyze/check/nearest.h"
 #include "container/fatbin.h"
 #include "container/select.h"
 #include "support/text.h"
@@ -29,18 +30,12 @@ static size_t choose(const struct trial *trial, const struct unit *unit, const s
     return SIZE_MAX;
 }
 
-/* Of equals, machine code is the quickest to list. */
 static size_t find_nearest(const struct unit *unit, const struct target *gpu)
 {
     size_t best = 0;
     uint64_t best_distance = UINT64_MAX;
     for (size_t i = 0; i < unit->images.count; i++) {
-        const offkit_image *image = unit->images.items[i];
-        struct target target;
-        target_parse(image->arch, &target);
-        bool is_machine_code =
-            image->kind == OFFKIT_KIND_CUBIN || image->kind == OFFKIT_KIND_AMDGPU;
-        uint64_t distance = 2 * (uint64_t)target_distance(gpu, &target) + !is_machine_code;
+        uint64_t distance = image_distance(gpu, unit->images.items[i]);
         if (distance < best_distance) {
             best = i;
             best_distance = distance;

@@ -79,11 +79,13 @@ static void append_reason(struct buffer *out, const struct trial *trial, const s
 /* A library that is tuned for each GPU has general code, built for all its targets, and variants
  * for a few. Missing a variant is harmless if the general code loads, and if the variant was
  * clearly never meant for every GPU. */
-static bool is_specialized(const struct search_for_gaps *search, const struct targets *targets,
-                           const struct fit *fit)
+static bool is_specialized(const struct search_for_gaps *search, const struct unit *unit,
+                           const struct targets *targets, const struct fit *fit)
 {
     struct target first;
-    if (fit->obstacle || !targets->count || targets->count > search->widest)
+    /* Only its host's own code loads a container among data, however many targets it has. */
+    size_t breadth = unit->container->in_data ? 1 : targets->count;
+    if (fit->obstacle || !targets->count || breadth > search->widest)
         return false;
     /* Code for one older GPU, without PTX, amid code for many. */
     target_parse(targets->items[0], &first);
@@ -115,7 +117,7 @@ static offkit_status find_draft(struct search_for_gaps *search, const struct uni
         *place = index = search->drafts.count;
         offkit_gap gap = {.targets = kept,
                           .reason = kept + reason_at,
-                          .specialized = is_specialized(search, &targets, fit)};
+                          .specialized = is_specialized(search, unit, &targets, fit)};
         if (targets.count)
             gap.nearest = check_keep(check, image_target(check->images.items[fit->image]));
         NEED(PUSH(&check->scratch, &search->drafts,

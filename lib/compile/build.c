@@ -19,6 +19,10 @@ offkit_status build_side(struct arena *arena, const struct build *build, struct 
     offkit_status status =
         child_call(arena, who, request->mlir->translate, &side, result, &printed, err);
     offkit_error located;
+    /* LLVM only warns, and goes on with some other GPU. */
+    if (side.device.arch && strstr(buffer_string(&printed), "is not a recognized processor"))
+        return failure(err, OFFKIT_UNSUPPORTED, "%s: LLVM 22 cannot generate code for %s",
+                       request->sources.items[0].name, side.device.arch);
     if (status != OFFKIT_MALFORMED)
         fputs(buffer_string(&printed), stderr);
     else if (child_call(arena, who, request->mlir->blame, &side, result, NULL, &located) ==

@@ -52,6 +52,9 @@ offkit_status request_call(struct request *request, child_task *task, span *resu
     const char *who = arena_printf(&request->arena, "%s: MLIR", request->sources.items[0].name);
     NEED(who);
     offkit_status status = child_call(&request->arena, who, task, request, result, &printed, err);
+    /* A child's last words are in the error already. */
+    if (status == OFFKIT_MALFORMED)
+        return status;
     char *rest = arena_string(&request->arena, span_of(printed.data, printed.size));
     for (const char *text; request->link.log && (text = strsep(&rest, "\n")); line.size = 0) {
         append_printable(&line, text);

@@ -104,6 +104,7 @@ offkit_status search_gpu_binaries(struct search *search, offkit_error *err)
     TRY(child_call(arena, "MLIR", convert, &conversion, &derived->bytes, NULL, err));
     derived->name = source->name;
     NEED(derived->input = input_of_memory(arena, source->input->name, derived->bytes));
+    NEED(PUSH(arena, &search->file->members, derived));
     search->member = derived;
     offkit_status status = OFFKIT_OK;
     for (span fields = derived->bytes; fields.size && !status;) {

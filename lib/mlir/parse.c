@@ -6,6 +6,8 @@
 #include <mlir-c/RegisterEverything.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static bool names_line(MlirLocation location)
 {
@@ -85,6 +87,25 @@ struct program *program_new(offkit_error *err)
     return program;
 }
 
+/* The bytecode reader believes the sizes that it is told, so it gets only so much more memory. */
+static MlirModule parse_within_budget(MlirContext context, MlirStringRef source)
+{
+    struct rlimit old = {RLIM_INFINITY, RLIM_INFINITY};
+    char pages[32];
+    FILE *file = fopen("/proc/self/statm", "re");
+    getrlimit(RLIMIT_AS, &old);
+    if (file && fgets(pages, sizeof pages, file)) {
+        rlim_t used = (rlim_t)strtoul(pages, NULL, 10) * (unsigned)getpagesize();
+        rlim_t most = used + 256 * MIB + 200 * source.length;
+        setrlimit(RLIMIT_AS, &(struct rlimit){MIN_OF(most, old.rlim_cur), old.rlim_max});
+    }
+    if (file)
+        fclose(file);
+    MlirModule module = mlirModuleCreateParse(context, source);
+    setrlimit(RLIMIT_AS, &old);
+    return module;
+}
+
 offkit_status parse_source(struct program *program, offkit_source source, MlirOperation *module)
 {
     span mark = SPAN_LITERAL("\xef\xbb\xbf"), bytes = source.bytes;
@@ -99,7 +120,7 @@ offkit_status parse_source(struct program *program, offkit_source source, MlirOp
     memcpy(copy, bytes.data ? (const void *)bytes.data : "", bytes.size);
     copy[bytes.size] = 0;
     MlirModule parsed =
-        mlirModuleCreateParse(program->context, mlirStringRefCreate(copy, bytes.size));
+        parse_within_budget(program->context, mlirStringRefCreate(copy, bytes.size));
     if (!EXISTS(parsed)) {
         if (!program->err->status)
             error_set(program->err, OFFKIT_MALFORMED, "%s: not valid MLIR", source.name);

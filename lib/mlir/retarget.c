@@ -66,12 +66,9 @@ static const char *amd_features(struct arena *arena, const struct target *target
 static offkit_status nvidia_features(struct job *job, const char **features, offkit_error *err)
 {
     CLEANUP(buffer_free) struct buffer ptx = {0};
-    const struct device *device = &job->side->device;
-    struct session probe = job->session;
-    LLVMModuleRef empty = LLVMModuleCreateWithNameInContext("", probe.context);
-    LLVMSetTarget(empty, device->triple);
-    TRY(session_target(&probe, device->triple, device->arch, "", '0', err));
-    TRY(session_emit(&probe, empty, &ptx, err));
+    LLVMModuleRef empty = LLVMModuleCreateWithNameInContext("", job->session.context);
+    LLVMSetTarget(empty, job->side->device.triple);
+    TRY(session_emit(&job->session, empty, &ptx, err));
     char *minor, *version = strstr(buffer_string(&ptx), ".version ");
     NEED(version);
     unsigned long number = 10 * strtoul(version + strlen(".version "), &minor, 10);

@@ -39,7 +39,9 @@ static offkit_status prepare(struct job *job, const struct side *side, offkit_er
     program->err = err;
     session_start(&job->session);
     const char *triple = side->kind == SIDE_HOST ? program->outline.host : side->device.triple;
-    TRY_AT(session_target(&job->session, triple, "", "", host_level(program), err), "%s",
+    const char *arch = side->device.arch ? side->device.arch : "";
+    const char *processor = text_of(job->arena, mlirStringRefCreate(arch, strcspn(arch, ":")));
+    TRY_AT(session_target(&job->session, triple, processor, "", host_level(program), err), "%s",
            program->file);
     switch (side->kind) {
     case SIDE_HOST: return prepare_host(job);

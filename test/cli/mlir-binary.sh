@@ -30,7 +30,7 @@ same "$(images '.section, .runtime, .kind, .arch' a.mlir)" "$listed"
 same "$(images '.section, .runtime, .kind, .arch' a.mlirbc)" "$listed"
 same "$(images '.kernels | length' a.mlir --kernels)" '2 2 2 2'
 
-offkit unpack a.mlir -o unpacked
+ASAN_OPTIONS=detect_leaks=1 offkit unpack a.mlir -o unpacked
 offkit extract a.mlirbc --gpu gfx1100 -o one.hsaco
 cmp one.hsaco unpacked/*gfx1100*
 has "$(llvm-readelf -h one.hsaco)" 'Flags:.*gfx1100'
@@ -38,6 +38,9 @@ offkit extract a.mlir --gpu sm_100 -o one.ptx
 ptxas -arch=sm_100 one.ptx -o /dev/null
 offkit pack --manifest unpacked/manifest.json -o packed
 same "$(images .arch packed)" 'sm_80 sm_90 gfx90a gfx1100'
+exits 0 offkit check a.mlir --gpu sm_80
+exits 1 offkit check a.mlir --gpu sm_75
+refuses 'prune' offkit prune a.mlir --gpu sm_80 -o pruned
 
 cc -c -fPIC "$INPUTS/mock-runtime.c" -o mock.o
 offkit wrap a.mlir -o k.o

@@ -16,7 +16,7 @@ kernels() {
 
 many_regions 2 2 >a.mlir
 same "$(regions '.parent, .line, .location' a.mlir)" 'f0 16 a.mlir:16:3 f0 24 a.mlir:24:3'
-offkit compile a.mlir -o a.o
+ASAN_OPTIONS=detect_leaks=1 offkit compile a.mlir -o a.o
 same "$(entries a.o)" "$(regions .name a.mlir)"
 same "$(kernels a.o)" "$(regions .name a.mlir)"
 

@@ -35,6 +35,9 @@ bad "2:1: cannot translate this 'nvvm.barrier0' for the host" <<<$'llvm.func @f(
 printf 'ML\xefR\x0d\x00\x01\x02' | bad ' '
 { printf 'module attributes {a.b = ' && head -c 300000 /dev/zero | tr '\0' '['; } | bad ' MLIR failed'
 region i32 ByRef </dev/null | bad " cannot compile for 'z80'" --offload-arch z80
+for gpu in gfx999 sm_99; do
+    region i32 ByRef </dev/null | bad " LLVM 22 cannot generate code for $gpu" --offload-arch $gpu
+done
 
 echo 'llvm.func @f()' >bad.mlir
 refuses "no function 'main'" offkit run bad.mlir

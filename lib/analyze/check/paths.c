@@ -1,6 +1,7 @@
 /* Checking many files at once. */
 #include "analyze/check/check.h"
 
+#include "analyze/size/files.h"
 #include "base/parallel.h"
 #include "support/text.h"
 
@@ -56,21 +57,13 @@ static bool is_empty(const offkit_report *report)
     return !report->images && !report->problem_count && !report->finding_count;
 }
 
-/* A folder of Python packages, for one, has a few Windows launchers in it. */
-static bool is_foreign(const offkit_file *file)
-{
-    return !file->images.count && file->problems.count == 1 && file->members.count == 1 &&
-           file->problems.items[0].status == OFFKIT_UNSUPPORTED &&
-           !file->members.items[0]->is_host && !container_format_of(file->input->bytes);
-}
-
 static offkit_status check_open_file(struct job *job, const offkit_file *file,
                                      const offkit_check_options *options, offkit_error *err)
 {
     if (job->in_folder && !file->problems.count && is_cpu_bitcode(file))
         return OFFKIT_OK;
     TRY(offkit_check(file, options, &job->report, err));
-    job->report->skipped = job->in_folder && is_foreign(file);
+    job->report->skipped = job->in_folder && file_is_foreign(file);
     if (job->in_folder && is_empty(job->report)) {
         offkit_report_free(job->report);
         job->report = NULL;

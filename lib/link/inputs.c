@@ -13,6 +13,13 @@ static const char *under_sysroot(struct link *link, const char *path)
     return arena_printf(&link->arena, "%s%s", root ? root : "", path);
 }
 
+offkit_status add_library_path(struct link *link, const char *folder, offkit_error *err)
+{
+    folder = folder && *folder == '=' ? under_sysroot(link, folder + 1) : folder;
+    NEED(folder && PUSH(&link->arena, &link->library_paths, folder));
+    return OFFKIT_OK;
+}
+
 /* After the caller's come the folders that GNU ld searches unasked. */
 offkit_status add_library_paths(struct link *link, offkit_error *err)
 {
@@ -23,8 +30,7 @@ offkit_status add_library_paths(struct link *link, offkit_error *err)
     const char *const endings[] = {multiarch, "64", ""};
     NEED(multiarch);
     FOR_EACH (given, link->options.library_paths)
-        NEED(PUSH(arena, &link->library_paths,
-                  **given == '=' ? under_sysroot(link, *given + 1) : *given));
+        TRY(add_library_path(link, *given, err));
     for (size_t i = 0; i < COUNT_OF(endings) * COUNT_OF(usual); i++) {
         const char *path =
             arena_printf(arena, "%s%s", usual[i % COUNT_OF(usual)], endings[i / COUNT_OF(usual)]);

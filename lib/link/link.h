@@ -89,6 +89,8 @@ static inline const struct candidate *candidate_of(const struct unit *unit)
 }
 
 /* inputs.c */
+/* A leading '=' stands for the sysroot. NULL counts as a lack of memory. */
+offkit_status add_library_path(struct link *link, const char *folder, offkit_error *err);
 offkit_status add_library_paths(struct link *link, offkit_error *err);
 offkit_status add_input(struct link *link, offkit_link_input input, unsigned depth,
                         offkit_error *err);

@@ -1,6 +1,6 @@
 /* A text file among a linker's inputs is a script, as libc.so is. Of all that one can say, only
- * INPUT, GROUP and STARTUP, which name more inputs, and EXTERN and ENTRY, which name symbols, bear
- * on what is taken. */
+ * INPUT, GROUP, STARTUP and INCLUDE, which name more inputs, SEARCH_DIR, and EXTERN and ENTRY,
+ * which name symbols, bear on what is taken. */
 #include "link/link.h"
 
 #include "support/text.h"
@@ -86,8 +86,12 @@ offkit_status add_script(struct link *link, offkit_link_input script, span text,
             nesting++;
         else if (is_word(token, ")"))
             nesting -= nesting > 0;
+        else if (!nesting && is_word(token, "INCLUDE"))
+            TRY_AT(add_named(link, script, next_token(&text), depth, err), "%s", script.name);
         else if (!nesting)
             command = token;
+        else if (is_word(command, "SEARCH_DIR"))
+            TRY(add_library_path(link, arena_string(&link->arena, unquoted(token)), err));
         else if (is_word(command, "EXTERN") || is_word(command, "ENTRY"))
             TRY(add_root(link, unquoted(token), err));
         else if ((is_word(command, "INPUT") || is_word(command, "GROUP") ||

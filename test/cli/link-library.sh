@@ -36,6 +36,11 @@ same "$(./program)" 4006
 echo '/* both */ GROUP ( "librelay.a", AS_NEEDED(-lparts) )' >libboth.so
 offkit link --target "$OPENMP_TARGET" host.o -L. -lboth -o again.o
 cmp device.o again.o
+mkdir 'far away'
+cp libboth.so 'far away/libfar.so'
+echo 'SEARCH_DIR("far away") INCLUDE libfar.so' >outer.ld
+offkit link --target "$OPENMP_TARGET" host.o -L. outer.ld -o included.o
+cmp device.o included.o
 
 exits 1 offkit link libparts.a -o none.o
 has "$(cat err)" 'nothing uses the device code in libparts.a'

@@ -15,6 +15,12 @@ for linker in bfd gold lld mold; do
     same "$(./program)" 1035
 done
 
+# The linker finds a script in a library folder.
+mkdir scripts
+echo 'INPUT(main.o libparts.a) SECTIONS { .extra : { *(.extra) } } INSERT AFTER .data' >scripts/inputs.ld
+drive -Lscripts -Wl,-T,inputs.ld -o program
+same "$(./program)" 1035
+
 # A shared library carries its own images.
 drive -shared relay.o libparts.a -o librelay.so
 drive host.o ./librelay.so -o program

@@ -27,6 +27,8 @@ offkit_link_inputs finish_request(void);
 
 /* A copy of `size` characters, until the process ends. */
 const char *keep_text(const char *text, size_t size);
+/* Likewise, of the two texts together. */
+const char *join(const char *first, const char *second);
 /* What follows `prefix`, or NULL if the word does not begin so. */
 const char *after(const char *word, const char *prefix);
 /* Whether `word` is one of the names, which are separated by blanks. */

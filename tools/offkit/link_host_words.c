@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MOST_PUSHED = 32 };
 
@@ -16,7 +17,7 @@ static const char with_values[] =
     "export-dynamic-symbol-list filter fini flavor format hash-style image-base init just-symbols "
     "library library-path oformat out-implib output plugin plugin-opt require-defined "
     "retain-symbols-file rpath rpath-link script section-start soname symbol-ordering-file sysroot "
-    "trace-symbol undefined undefined-glob version-script wrap dT";
+    "trace-symbol undefined undefined-glob version-script wrap dT Trodata-segment Tldata-segment";
 
 static struct {
     offkit_link_input modes[MOST_PUSHED];
@@ -32,12 +33,19 @@ static void add_file(const char *path)
         request_host_input(path, false);
 }
 
+/* The linker looks for a script in the library folders too. */
+static void add_script(const char *name)
+{
+    if (access(name, F_OK) == 0 || name[0] == '/')
+        add_file(name);
+    else
+        request_host_input(join(":", name), true);
+}
+
 static void add_wrapped(const char *symbol)
 {
-    CLEANUP(buffer_free) struct buffer name = {0};
-    buffer_printf(&name, "__wrap_%s", symbol);
     words_push(&request.undefined, symbol);
-    words_push(&request.undefined, keep_text(buffer_string(&name), name.size));
+    words_push(&request.undefined, join("__wrap_", symbol));
 }
 
 static void apply_value(const char *name, const char *value, struct wrapping *wrapping)
@@ -47,7 +55,7 @@ static void apply_value(const char *name, const char *value, struct wrapping *wr
     else if (is_among(name, "L library-path"))
         words_push(&request.library_paths, value);
     else if (is_among(name, "T script dT default-script"))
-        add_file(value);
+        add_script(value);
     else if (is_among(name, "u undefined require-defined e entry init fini export-dynamic-symbol"))
         words_push(&request.undefined, value);
     else if (is_among(name, "defsym") && strchr(value, '='))

@@ -63,6 +63,13 @@ const char *keep_text(const char *text, size_t size)
     return copy;
 }
 
+const char *join(const char *first, const char *second)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    buffer_printf(&text, "%s%s", first, second);
+    return keep_text(buffer_string(&text), text.size);
+}
+
 const char *after(const char *word, const char *prefix)
 {
     return starts_with(word, prefix) ? word + strlen(prefix) : NULL;

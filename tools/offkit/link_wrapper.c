@@ -51,13 +51,8 @@ static const char *pass_in_memory(const char *prefix, offkit_bytes bytes)
 static const char *link_device_code(void)
 {
     const char *kept = request.options.save_temps;
-    CLEANUP(buffer_free) struct buffer path = {0};
-    offkit_output object = {0};
+    offkit_output object = {kept ? join(kept, ".wrapper.o") : NULL};
     offkit_error err;
-    if (kept) {
-        buffer_printf(&path, "%s.wrapper.o", kept);
-        object.path = keep_text(buffer_string(&path), path.size);
-    }
     offkit_status status = offkit_link(finish_request(), &request.options, &object, &err);
     if (status == OFFKIT_NO_MATCH)
         return NULL;

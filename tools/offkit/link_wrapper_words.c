@@ -18,13 +18,6 @@ _Noreturn static void refuse(const char *word)
     die("cannot honour %s; leave it out, or link without -B", word);
 }
 
-static const char *join(const char *first, const char *second)
-{
-    CLEANUP(buffer_free) struct buffer text = {0};
-    buffer_printf(&text, "%s%s", first, second);
-    return keep_text(buffer_string(&text), text.size);
-}
-
 /* What follows -O. */
 static void set_optimization(const char *level)
 {

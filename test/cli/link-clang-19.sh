@@ -28,6 +28,13 @@ same "$(public ours)" "$(public stock)"
 same "$(public ours | grep -c ' kernel ')" 4
 offkit check ours
 
+# One registration, with both images and the same entries.
+cached spy.so gcc -shared -fPIC -DOLD_ENTRIES "$INPUTS/spy-openmp.c"
+trace() { OMP_TARGET_OFFLOAD=disabled LD_PRELOAD=./spy.so "./$1" | sed '/^Image/s/ size=[0-9]*//'; }
+same "$(trace ours)" "$(trace stock)"
+same "$(trace ours | grep -c '^RegisterFatBinary') $(trace ours | grep -c '^Image')" '1 2'
+has "$(trace ours)" '^RegisterVar 0 @ factor size=4'
+
 # The runtime is found in a library folder, and its flags can be set.
 offkit link main.o libparts.a "-L$DEVICE_RTL" --rtl-flags debug-kind=3,assume_no_thread_state -o device.o
 same "$(images '.runtime_flags | tojson' device.o --kernels)" \

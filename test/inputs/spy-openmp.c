@@ -1,11 +1,18 @@
 /* Preloaded before libomptarget, prints each registration in the mock runtime's words. With
- * -DALONE it stands in for libomptarget, on hosts where we have none. */
+ * -DALONE it stands in for libomptarget, on hosts where we have none. -DOLD_ENTRIES is for
+ * LLVM 19 and earlier. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 
 struct entry {
+#ifdef OLD_ENTRIES
+    void *address;
+    const char *name;
+    uint64_t size;
+    uint32_t flags, data;
+#else
     uint64_t reserved;
     uint16_t version, runtime;
     uint32_t flags;
@@ -13,6 +20,7 @@ struct entry {
     const char *name;
     uint64_t size, data;
     void *aux;
+#endif
 };
 
 struct descriptor {

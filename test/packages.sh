@@ -37,6 +37,17 @@ install_conda() {
     touch "$VENDOR/$1/.complete"
 }
 
+# unpack_debian PACKAGE: into $VENDOR/PACKAGE, for one that conflicts with what is installed.
+unpack_debian() {
+    [ ! -e "$VENDOR/$1/.complete" ] && have dpkg-deb || return 0
+    echo "dev: unpacking $1 into $VENDOR/$1"
+    update_index_once
+    rm -rf "${VENDOR:?}/$1"
+    mkdir -p "$VENDOR/$1"
+    (cd "$VENDOR/$1" && apt-get download -qq "$1" 2>/dev/null && dpkg-deb -x ./*.deb . && rm ./*.deb)
+    touch "$VENDOR/$1/.complete"
+}
+
 # install_llvm PACKAGE...: N in a name stands for the release in use, or if that is too old to have
 # liboffload, for the newest that Debian offers.
 install_llvm() {
@@ -64,23 +75,24 @@ install_for_demo() {
 
 install_for_tests() {
     install_for_demo
-    install_llvm clang-N clang-tools-N lld-N llvm-N-dev libomp-N-dev libclang-rt-N-dev
+    install_llvm clang-N clang-tools-N lld-N llvm-N-dev libomp-N-dev libclang-rt-N-dev \
+        flang-N libmlir-N-dev mlir-N-tools
     install_debian jq libcmocka-dev mold elfutils patchelf time zstd python3 strace \
-        clang-tools-16 clang-tools-19 libomp5-19 \
+        cmake make man-db groff-base zsh fish chromium \
+        clang-tools-16 clang-tools-19 lld-19 libomp5-19 \
         qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross \
         libc6-dev-ppc64el-cross libgcc-12-dev-ppc64el-cross \
         libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross \
         libc6-dev-i386-cross libgcc-12-dev-i386-cross libc6-dev-s390x-cross libgcc-12-dev-s390x-cross \
-        libamdhip64-dev librocrand1
+        libamdhip64-dev libhsa-runtime-dev librocrand1
     install_conda cuda-tools cuda-cuobjdump cuda-nvprune
     install_conda cuda-12 'cuda-cudart=12.*' 'cuda-cudart-static=12.*'
     install_conda hip-6 hip-runtime-amd=6.3.3
     install_conda llvm-23 clang-23
-    local extra
-    for extra in "$ROOT"/test/packages-*.sh; do
-        # shellcheck source=/dev/null
-        [ ! -e "$extra" ] || . "$extra"
-    done
+    # OpenMP's device runtime for GPUs, the oldest headers that the module supports, and ROCm's bitcode.
+    unpack_debian libomp-19-dev
+    unpack_debian llvm-19-dev
+    unpack_debian rocm-device-libs
 }
 
 install_for_lint() {

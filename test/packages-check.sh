@@ -1,1 +1,0 @@
-install_debian libhsa-runtime-dev

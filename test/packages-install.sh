@@ -1,1 +1,0 @@
-install_debian cmake make man-db groff-base zsh fish

@@ -1,1 +1,0 @@
-install_llvm flang-N libmlir-N-dev mlir-N-tools

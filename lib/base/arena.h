@@ -20,6 +20,12 @@ void *arena_array(struct arena *arena, size_t count, size_t size);
 char *arena_string(struct arena *arena, span text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
+/* A copy of a C string. NULL gives NULL; only `failed` tells that from a lack of memory. */
+static inline char *arena_strdup(struct arena *arena, const char *text)
+{
+    return text ? arena_string(arena, span_of_string(text)) : NULL;
+}
+
 /* Calls `release(object)` when the arena is freed, or at once if that cannot be recorded. */
 MUST_CHECK bool arena_defer(struct arena *arena, void (*release)(void *), void *object);
 /* Takes over a buffer's bytes, leaving it empty. False if the buffer had failed. */

@@ -172,9 +172,8 @@ static offkit_status list_pair(struct code_object *object, size_t index, struct 
     offkit_symbol *added;
     span stem;
     if (take_pair(object, index, ".kd", &stem, &partner)) {
-        size_t *place = map_at(scratch, &object->kernels, span_of_string(symbol.name));
-        NEED(place);
-        *place = listing->symbols.count;
+        NEED(map_put(scratch, &object->kernels, span_of_string(symbol.name),
+                     listing->symbols.count));
         partner.binding = symbol.binding;
         TRY(add_elf_symbol(listing, &object->elf, &partner, OFFKIT_SYMBOL_KERNEL, &added, err));
     } else if (take_pair(object, index, ".managed", &stem, &partner)) {
@@ -332,9 +331,7 @@ offkit_status amdgpu_list(span bytes, struct listing *listing, offkit_error *err
         struct elf_symbol symbol = elf_symbol(&object.symbols, i);
         if (symbol.section == SHN_UNDEF)
             continue;
-        size_t *place = map_at(&scratch, &object.defined, span_of_string(symbol.name));
-        NEED(place);
-        *place = i;
+        NEED(map_put(&scratch, &object.defined, span_of_string(symbol.name), i));
     }
     struct placed *order = source_order(&object, &scratch);
     NEED(order);

@@ -153,7 +153,7 @@ static offkit_status visit_file(struct tree *tree, const struct entry *entry, co
     TRY(prune_file(tree, entry, copy, &replaced, err));
     if (entry->status->st_nlink == 1)
         return OFFKIT_OK;
-    NEED(!replaced || (copy = arena_string(&tree->arena, span_of_string(entry->path))));
+    NEED(!replaced || (copy = arena_strdup(&tree->arena, entry->path)));
     *seen = tree->written.count;
     NEED(PUSH(&tree->arena, &tree->written, copy));
     return OFFKIT_OK;

@@ -18,7 +18,7 @@ offkit_status link_target_of(struct arena *arena, const char *triple, const char
 {
     struct target gpu;
     if (target_parse(arch, &gpu))
-        NEED(arch = arena_string(arena, span_of_string(target_name(&gpu).name)));
+        NEED(arch = arena_strdup(arena, target_name(&gpu).name));
     bool suits_any = same_text(arch, "") || same_text(arch, "generic");
     *target = (struct link_target){device_of(triple), triple, suits_any ? NULL : arch};
     return OFFKIT_OK;
@@ -61,7 +61,7 @@ offkit_status targets_add(struct arena *arena, target_list *targets, struct link
     }
     if (targets->count == MOST_TARGETS)
         return failure(err, OFFKIT_LIMIT, "more than %d targets", MOST_TARGETS);
-    NEED(!target.arch || (target.arch = arena_string(arena, span_of_string(target.arch))));
+    NEED(!target.arch || (target.arch = arena_strdup(arena, target.arch)));
     NEED(PUSH(arena, targets, target));
     return OFFKIT_OK;
 }

@@ -61,7 +61,7 @@ static offkit_status start_report(struct owned_report *owned, const char *path,
                                   const offkit_error *problems, size_t count, offkit_error *err)
 {
     offkit_error *copies = NEW(&owned->arena, offkit_error, count);
-    NEED(copies && (owned->api.path = arena_string(&owned->arena, span_of_string(path))));
+    NEED(copies && (owned->api.path = arena_strdup(&owned->arena, path)));
     for (size_t i = 0; i < count; i++)
         copies[i] = problems[i];
     owned->api.problems = copies;

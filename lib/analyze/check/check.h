@@ -47,7 +47,7 @@ offkit_status check_wholeness(struct check *check, offkit_error *err);
 /* A copy that lasts as long as the report; NULL for NULL. The arena remembers a failure. */
 static inline const char *check_keep(struct check *check, const char *text)
 {
-    return text ? arena_string(check->arena, span_of_string(text)) : NULL;
+    return arena_strdup(check->arena, text);
 }
 
 /* Likewise, with control characters spelled out. */

@@ -111,10 +111,8 @@ static offkit_status find_draft(struct search_for_gaps *search, const struct uni
     size_t index = map_get(&search->by_cause, span_of(cause.data, cause.size));
     if (index == MAP_MISSING) {
         const char *kept = arena_string(check->arena, span_of(cause.data, cause.size));
-        size_t *place =
-            kept ? map_at(&check->scratch, &search->by_cause, span_of(kept, cause.size)) : NULL;
-        NEED(place);
-        *place = index = search->drafts.count;
+        index = search->drafts.count;
+        NEED(kept && map_put(&check->scratch, &search->by_cause, span_of(kept, cause.size), index));
         offkit_gap gap = {.targets = kept,
                           .reason = kept + reason_at,
                           .specialized = is_specialized(search, unit, &targets, fit)};

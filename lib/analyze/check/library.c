@@ -83,21 +83,13 @@ static offkit_status gather_codes(struct library *library, offkit_error *err)
     return targets_merge(&check->scratch, &library->targets, err);
 }
 
-static bool add_name(struct arena *arena, struct map *names, span name, size_t value)
-{
-    size_t *slot = map_at(arena, names, name);
-    if (slot)
-        *slot = value;
-    return slot != NULL;
-}
-
 static offkit_status gather_allowed(struct library *library, offkit_error *err)
 {
     struct arena *arena = &library->check->scratch;
     FOR_EACH (item, library->check->allowed)
         NEED(strpbrk(*item, "*?[")
                  ? PUSH(arena, &library->allowed_globs, *item)
-                 : add_name(arena, &library->allowed_names, span_of_string(*item), 0));
+                 : map_put(arena, &library->allowed_names, span_of_string(*item), 0));
     return OFFKIT_OK;
 }
 
@@ -162,7 +154,7 @@ static offkit_status confirm(struct arena *arena, struct code *code, span name, 
     }
     FOR_EACH (item, symbols)
         NEED((*item)->kind != OFFKIT_SYMBOL_UNDEFINED ||
-             add_name(arena, &code->listed, span_of_string((*item)->name), 0));
+             map_put(arena, &code->listed, span_of_string((*item)->name), 0));
     *is_undefined = !code->is_known || map_get(&code->listed, name) != MAP_MISSING;
     return OFFKIT_OK;
 }
@@ -205,7 +197,7 @@ static offkit_status check_target(struct library *library, const struct link_tar
         if (code->is_opaque)
             return OFFKIT_OK;
         FOR_EACH (symbol, code->symbols)
-            NEED(!is_definition(symbol) || add_name(&arena, &names, symbol->name, IS_DEFINED));
+            NEED(!is_definition(symbol) || map_put(&arena, &names, symbol->name, IS_DEFINED));
     }
     FOR_EACH (code, library->codes) {
         size_t member = (size_t)code->image->container->member;
@@ -215,7 +207,7 @@ static offkit_status check_target(struct library *library, const struct link_tar
             size_t state = map_get(&names, symbol->name);
             if (symbol->binding != BINDING_NEEDED || state == IS_DEFINED || state == member)
                 continue;
-            NEED(add_name(&arena, &names, symbol->name, member));
+            NEED(map_put(&arena, &names, symbol->name, member));
             TRY(report_undefined(library, target, code, symbol->name, err));
         }
     }

@@ -31,10 +31,7 @@ static void guesses_free(struct guesses *guesses)
 
 static bool guess(struct guesses *guesses, span name)
 {
-    size_t *state = name.data ? map_at(&guesses->arena, &guesses->names, name) : NULL;
-    if (state)
-        *state = GUESSED;
-    return state != NULL;
+    return name.data && map_put(&guesses->arena, &guesses->names, name, GUESSED);
 }
 
 /* The digits before the marker end with its length, but may begin with another name's end. */
@@ -93,9 +90,8 @@ static offkit_status confirm(struct arena *arena, struct guesses *guesses, span 
         span text = span_first(data, span_find(data, span_of("", 1)));
         if (text.size && text.size < data.size && map_get(&guesses->names, text) == GUESSED) {
             offkit_entry *entry = NEW(arena, offkit_entry, 1);
-            size_t *state = map_at(&guesses->arena, &guesses->names, text);
-            NEED(entry && state && PUSH(arena, entries, entry));
-            *state = CONFIRMED;
+            NEED(entry && PUSH(arena, entries, entry));
+            NEED(map_put(&guesses->arena, &guesses->names, text, CONFIRMED));
             *entry = model;
             entry->name = (const char *)text.data;
         }

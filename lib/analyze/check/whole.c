@@ -60,12 +60,11 @@ static offkit_status note(const struct subject *subject, offkit_finding_kind kin
 {
     const offkit_image *image = subject->image;
     NEED(cause);
-    offkit_finding finding = {kind,
-                              arena_printf(subject->arena, "image %zu (%s %.64s): %s", image->index,
-                                           offkit_kind_name(image->kind), image_target(image),
-                                           cause),
-                              subject->unit->member->name, (int64_t)image->index,
-                              symbol ? arena_string(subject->arena, span_of_string(symbol)) : NULL};
+    offkit_finding finding = {
+        kind,
+        arena_printf(subject->arena, "image %zu (%s %.64s): %s", image->index,
+                     offkit_kind_name(image->kind), image_target(image), cause),
+        subject->unit->member->name, (int64_t)image->index, arena_strdup(subject->arena, symbol)};
     NEED(PUSH(subject->arena, &subject->examination->findings, finding) && !subject->arena->failed);
     return OFFKIT_OK;
 }

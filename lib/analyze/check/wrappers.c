@@ -36,10 +36,7 @@ static span key_of(const span *bytes)
 static offkit_status start_walk(struct walk *walk, const struct elf *elf, offkit_error *err)
 {
     for (size_t i = 0; i < walk->containers.count; i++) {
-        size_t *place =
-            map_at(walk->arena, &walk->by_start, key_of(&walk->containers.items[i]->bytes));
-        NEED(place);
-        *place = i;
+        NEED(map_put(walk->arena, &walk->by_start, key_of(&walk->containers.items[i]->bytes), i));
     }
     return elf_pointers_open(walk->arena, elf, holds_wrappers, &walk->pointers, err);
 }

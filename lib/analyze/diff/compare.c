@@ -80,7 +80,7 @@ static offkit_status add_part(struct comparison *comparison, const struct piece 
                   : !after ? OFFKIT_CHANGE_REMOVED
                            : OFFKIT_CHANGE_CHANGED,
         .kind = (offkit_part_kind)MIN_OF(piece->role, ROLE_OTHER),
-        .name = arena_string(comparison->arena, span_of_string(piece->name)),
+        .name = arena_strdup(comparison->arena, piece->name),
         .in_callee = before && after && before->hash == after->hash,
         .before = before ? before->figures : no_figures,
         .after = after ? after->figures : no_figures,
@@ -175,17 +175,12 @@ static unsigned compare_metadata(const struct version *before, const struct vers
 }
 
 /* A failed allocation is left for the arena to remember. */
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return text ? arena_string(arena, span_of_string(text)) : NULL;
-}
-
 static const offkit_image_version *describe(struct arena *arena, const struct version *version)
 {
     offkit_image_version *copy = version ? NEW(arena, offkit_image_version, 1) : NULL;
     if (copy) {
         const offkit_image *image = version->image;
-        *copy = (offkit_image_version){image->index, copy_text(arena, image->container->member),
+        *copy = (offkit_image_version){image->index, arena_strdup(arena, image->container->member),
                                        image->size, image->stored_size, image->compression};
     }
     return copy;
@@ -244,7 +239,7 @@ offkit_status compare_versions(struct arena *arena, const struct version *before
                                            : OFFKIT_CHANGE_NONE,
         .metadata = metadata,
         .kind = image->kind,
-        .target = copy_text(arena, target_label(image)),
+        .target = arena_strdup(arena, target_label(image)),
         .before = describe(arena, before),
         .after = describe(arena, after),
         .parts = comparison.parts.items,

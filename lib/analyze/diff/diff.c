@@ -124,7 +124,7 @@ static offkit_status check_sound(const offkit_file *file, offkit_error *err)
 
 static const char *path_of(struct difference *difference, const offkit_file *file)
 {
-    return file ? arena_string(&difference->arena, span_of_string(file->input->name)) : NULL;
+    return file ? arena_strdup(&difference->arena, file->input->name) : NULL;
 }
 
 /* Either file may be NULL. */

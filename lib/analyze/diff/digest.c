@@ -31,7 +31,7 @@ offkit_status add_piece(struct cutter *cutter, enum role role, const char *name,
     struct piece piece = {role, name, ROLE_OTHER, .figures = no_figures};
     piece.figures.size = figure(size);
     if (!is_private(&piece)) {
-        NEED(piece.name = arena_string(&digest->arena, span_of_string(name)));
+        NEED(piece.name = arena_strdup(&digest->arena, name));
         piece.key = hash_text(name);
     }
     size_t kernel =
@@ -140,9 +140,7 @@ static offkit_status cut(struct cutter *cutter, span bytes, offkit_error *err)
         const offkit_symbol *symbol = cutter->symbols.items[i];
         if (symbol->kind != OFFKIT_SYMBOL_KERNEL)
             continue;
-        size_t *place = map_at(&cutter->scratch, &cutter->kernels, span_of_string(symbol->name));
-        NEED(place);
-        *place = i;
+        NEED(map_put(&cutter->scratch, &cutter->kernels, span_of_string(symbol->name), i));
     }
     offkit_kind kind = image_kind(bytes);
     if (kind == OFFKIT_KIND_PTX)

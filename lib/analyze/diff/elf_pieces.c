@@ -304,9 +304,8 @@ static offkit_status attach_to_owners(struct elf_image *image, offkit_error *err
     FOR_EACH (extent, image->extents) {
         if (image->elf.machine != EM_AMDGPU || !is_function(&extent->symbol))
             continue;
-        size_t *place = map_at(image->scratch, &functions, span_of_string(extent->symbol.name));
-        NEED(place);
-        *place = extent->piece;
+        NEED(map_put(image->scratch, &functions, span_of_string(extent->symbol.name),
+                     extent->piece));
     }
     FOR_EACH (extent, image->extents) {
         const struct area *code = owner_of(image, extent->area);

@@ -51,9 +51,7 @@ offkit_status pair_by(struct pairing *pairing, key_function *key_of, const void 
         size_t first = map_get(&heads, span_of(&key, sizeof key));
         if (first == MAP_MISSING)
             continue;
-        size_t *head = map_at(&arena, &heads, span_of(&links[first].key, sizeof key));
-        NEED(head);
-        *head = links[first].next;
+        NEED(map_put(&arena, &heads, span_of(&links[first].key, sizeof key), links[first].next));
         pair(pairing, first, i);
     }
     return OFFKIT_OK;

@@ -67,11 +67,6 @@ static size_t keep_rivals(struct candidate *candidates, size_t count)
     return kept;
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return text ? arena_string(arena, span_of_string(text)) : NULL;
-}
-
 static offkit_status describe(struct arena *arena, const struct candidate *equal, size_t count,
                               offkit_duplicate *duplicate, offkit_error *err)
 {
@@ -80,14 +75,14 @@ static offkit_status describe(struct arena *arena, const struct candidate *equal
     NEED(copies);
     for (size_t i = 0; i < count; i++) {
         const offkit_image *image = equal[i].item->image;
-        copies[i] = (offkit_copy){copy_text(arena, image->container->file),
-                                  copy_text(arena, image->container->member), image->index,
+        copies[i] = (offkit_copy){arena_strdup(arena, image->container->file),
+                                  arena_strdup(arena, image->container->member), image->index,
                                   equal[i].item->share.stored};
         total += copies[i].stored;
         smallest = MIN_OF(smallest, copies[i].stored);
     }
     const offkit_image *first = equal->item->image;
-    *duplicate = (offkit_duplicate){first->kind, copy_text(arena, target_label(first)),
+    *duplicate = (offkit_duplicate){first->kind, arena_strdup(arena, target_label(first)),
                                     first->size, total - smallest,
                                     copies,      count};
     NEED(!arena->failed);

@@ -57,13 +57,10 @@ static struct row *named_row(struct arena *arena, struct row *parent, const char
     size_t known = map_get(&parent->by_name, span_of_string(name));
     if (known != MAP_MISSING)
         return parent->rows.items[known];
-    struct row *row =
-        add_row(arena, parent, OFFKIT_CONTENT_NAMED, arena_string(arena, span_of_string(name)));
-    size_t *place = row ? map_at(arena, &parent->by_name, span_of_string(row->api.name)) : NULL;
-    if (!place)
-        return NULL;
-    *place = parent->rows.count - 1;
-    return row;
+    size_t place = parent->rows.count;
+    struct row *row = add_row(arena, parent, OFFKIT_CONTENT_NAMED, arena_strdup(arena, name));
+    return row && map_put(arena, &parent->by_name, span_of_string(row->api.name), place) ? row
+                                                                                         : NULL;
 }
 
 static struct row *unnamed_row(struct arena *arena, struct row *parent, offkit_content content)

@@ -257,8 +257,8 @@ static struct placed *source_order(struct code_object *object, struct arena *scr
     return order;
 }
 
-/* A loader resolves only what a relocation names, and rocRAND ships with other undefined symbols.
- */
+/* A loader resolves only what a relocation names. ROCm 5 leaves the names of `__shared__` variables
+ * undefined, with nothing that refers to them, and rocRAND ships with others. */
 static offkit_status mark_used(struct code_object *object, offkit_error *err)
 {
     const struct elf *elf = &object->elf;

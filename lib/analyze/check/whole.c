@@ -115,45 +115,12 @@ static offkit_status keep_definitions(const struct subject *subject, const struc
     return OFFKIT_OK;
 }
 
-/* The undefined symbols that a code object's loader has to resolve. */
-static offkit_status find_referenced(struct arena *arena, span bytes, struct map *names,
-                                     offkit_error *err)
-{
-    struct elf elf;
-    TRY(elf_open(bytes, &elf, err));
-    struct elf_symbols symbols = elf_symbols(&elf, elf_find_type(&elf, SHT_DYNSYM));
-    bool *is_seen = NEW(arena, bool, symbols.count);
-    NEED(is_seen);
-    uint64_t examined = 0;
-    for (size_t i = 1; i < elf.section_count && examined <= bytes.size; i++) {
-        struct elf_section table = elf_section(&elf, i);
-        size_t count = table.flags & SHF_ALLOC ? elf_relocation_count(&elf, &table) : 0;
-        examined += count;
-        for (size_t j = 0; j < count; j++) {
-            size_t index = elf_relocation(&elf, &table, j).symbol;
-            if (index >= symbols.count || is_seen[index])
-                continue;
-            is_seen[index] = true;
-            size_t *value = map_at(arena, names, span_of_string(elf_symbol(&symbols, index).name));
-            NEED(value);
-            *value = index;
-        }
-    }
-    return OFFKIT_OK;
-}
-
-/* ROCm 5 leaves the names of `__shared__` variables undefined, with nothing that refers to them. */
-static offkit_status note_undefined(const struct subject *subject, struct arena *arena, span bytes,
+static offkit_status note_undefined(const struct subject *subject, struct arena *arena,
                                     offkit_symbols symbols, offkit_error *err)
 {
-    struct map referenced = {0};
-    bool is_amdgpu = image_kind(bytes) == OFFKIT_KIND_AMDGPU;
-    if (is_amdgpu)
-        TRY(find_referenced(arena, bytes, &referenced, err));
     FOR_EACH (item, symbols) {
         const char *name = (*item)->name;
-        if ((*item)->kind != OFFKIT_SYMBOL_UNDEFINED ||
-            (is_amdgpu && map_get(&referenced, span_of_string(name)) == MAP_MISSING))
+        if ((*item)->kind != OFFKIT_SYMBOL_UNDEFINED)
             continue;
         const char *spelled = spell_symbol(arena, name);
         NEED(spelled);
@@ -187,7 +154,7 @@ static offkit_status examine(const struct subject *subject, const struct wanted 
         span_starts_with(bytes, ELF_MAGIC) && identity.kind != OFFKIT_KIND_UNKNOWN)
         TRY(note(subject, OFFKIT_FINDING_UNLINKED, NULL, "it was never device-linked", err));
     if (identity.linked && is_for_runtime(unit))
-        TRY(note_undefined(subject, &arena, bytes, symbols, err));
+        TRY(note_undefined(subject, &arena, symbols, err));
     return keep_definitions(subject, wanted, symbols, err);
 }
 

@@ -2,7 +2,6 @@
  * runtime's preference is in doubt, every candidate stays. */
 #include "prune/choose.h"
 
-#include "analyze/check/nearest.h"
 #include "support/text.h"
 
 /* A GPU with nothing left open: `gfx90a` stands for four of these. */
@@ -210,9 +209,10 @@ void choose_fates(struct audience *audience, offkit_images images, enum chooser 
 /* Link input comes last, since a runtime cannot be given only that. */
 static uint64_t filler_order(const struct audience *audience, const offkit_image *image)
 {
+    struct target target = target_of(image);
     uint64_t nearest = UINT64_MAX;
     FOR_EACH (device, audience->devices)
-        nearest = MIN_OF(nearest, image_distance(&device->target, image));
+        nearest = MIN_OF(nearest, target_distance(&device->target, image->kind, &target));
     return (uint64_t)needs_link(image->kind) << 63 | nearest;
 }
 

@@ -114,7 +114,7 @@ static uint32_t amd_version(const struct target *target)
     return number << 8 | (uint32_t)strtoul(end + 1, NULL, 10) << 4; /* gfx10-3-generic */
 }
 
-uint32_t target_distance(const struct target *gpu, const struct target *image)
+static uint32_t version_distance(const struct target *gpu, const struct target *image)
 {
     enum { OTHER_GENERATION = 1 << 20 };
     if (gpu->vendor != image->vendor)
@@ -126,6 +126,12 @@ uint32_t target_distance(const struct target *gpu, const struct target *image)
     /* At equal distances, older code is the nearer. */
     uint32_t steps = code > device ? 2 * (code - device) + 1 : 2 * (device - code);
     return steps + (code / generation == device / generation ? 0 : OTHER_GENERATION);
+}
+
+uint64_t target_distance(const struct target *gpu, offkit_kind kind, const struct target *image)
+{
+    bool is_machine_code = kind == OFFKIT_KIND_CUBIN || kind == OFFKIT_KIND_AMDGPU;
+    return 2 * (uint64_t)version_distance(gpu, image) + !is_machine_code;
 }
 
 #define REFUSE(...) (snprintf(refusal.text, sizeof refusal.text, __VA_ARGS__), refusal)

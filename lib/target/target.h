@@ -34,8 +34,9 @@ unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct ta
  * gfx90a:xnack+, but gfx90a:xnack- does not. */
 bool target_overlaps(const struct target *a, const struct target *b);
 
-/* How far code is from running on the GPU, for finding the nearest. Only the order has meaning. */
-uint32_t target_distance(const struct target *gpu, const struct target *image);
+/* How far an image is from running on the GPU, for finding the nearest. Only the order has meaning.
+ * Of equals, machine code comes first, since it is the quickest to list. */
+uint64_t target_distance(const struct target *gpu, offkit_kind kind, const struct target *image);
 /* Why code of the GPU's own vendor has rank 0 there. */
 struct refusal {
     char text[192];

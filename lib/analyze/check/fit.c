@@ -1,7 +1,6 @@
 /* Which image of each unit a GPU gets, from labels and headers alone. */
 #include "analyze/check/answer.h"
 
-#include "analyze/check/nearest.h"
 #include "container/fatbin.h"
 #include "container/select.h"
 #include "support/text.h"
@@ -35,7 +34,9 @@ static size_t find_nearest(const struct unit *unit, const struct target *gpu)
     size_t best = 0;
     uint64_t best_distance = UINT64_MAX;
     for (size_t i = 0; i < unit->images.count; i++) {
-        uint64_t distance = image_distance(gpu, unit->images.items[i]);
+        struct target target;
+        target_parse(unit->images.items[i]->arch, &target);
+        uint64_t distance = target_distance(gpu, unit->images.items[i]->kind, &target);
         if (distance < best_distance) {
             best = i;
             best_distance = distance;

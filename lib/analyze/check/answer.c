@@ -46,7 +46,7 @@ static struct summary tally(const struct trial *trial)
         if (ptx_order(fit) > ptx_order(summary.newest_ptx))
             summary.newest_ptx = fit;
         if (fit->outcome == FITS_NATIVE)
-            note_target(&summary, image_target(trial->check->images.items[fit->image]));
+            note_target(&summary, shown_target(trial->check->images.items[fit->image]));
         if (fit->outcome == FITS_JIT && (!summary.jit || summary.newest_ptx == fit))
             summary.jit = trial->check->images.items[fit->image];
     }

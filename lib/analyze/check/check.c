@@ -82,8 +82,7 @@ static offkit_status examine(struct check *check, const offkit_check_options *op
         check->kernel_glob = selector.kernel;
         selector.kernel = NULL;
     }
-    TRY(offkit_select(all, &selector, &selected, err));
-    NEED(arena_defer(&check->scratch, free, (void *)selected.items));
+    TRY(select_in_arena(&check->scratch, all, &selector, &selected, err));
     check->allowed = options->allowed;
     check->is_narrowed = selected.count < all.count || check->kernel_glob;
     check->report->images = selected.count;

@@ -1,7 +1,7 @@
 /* What the parts of a check share. */
 #pragma once
 
-#include "host/file.h"
+#include "analyze/files.h"
 
 #include <offkit/check.h>
 
@@ -66,8 +66,11 @@ static inline bool is_taken_as_linked(const struct unit *unit, const offkit_imag
     return unit->in_linked_host && image->kind == OFFKIT_KIND_CUBIN;
 }
 
-/* A GPU's name implies its triple, and a CPU's "generic" says nothing. */
-const char *image_target(const offkit_image *image);
+static inline const char *shown_target(const offkit_image *image)
+{
+    const char *target = image_target(image);
+    return target ? target : "no stated target";
+}
 
 typedef struct {
     struct container *const *items;

@@ -206,14 +206,14 @@ static const char *describe(struct pool *pool, const offkit_entry *entry,
     struct arena *arena = &pool->arena;
     if (flaw.kind == WRONG_SIZE)
         return arena_printf(arena, "has %" PRIu64 " bytes, but %" PRIu64 " in image %zu (%.64s)",
-                            entry->size, flaw.definition.size, image->index, image_target(image));
+                            entry->size, flaw.definition.size, image->index, shown_target(image));
     if (flaw.kind == WRONG_KIND)
         return arena_printf(arena, "is not a %s in image %zu (%.64s)",
                             is_code(entry) ? "kernel" : "variable", image->index,
-                            image_target(image));
+                            shown_target(image));
     size_t siblings = group_at(pool, candidate->group)->image_count;
     return arena_printf(arena, "is in image %zu (%.64s), but not in %zu of the %zu alternatives",
-                        image->index, image_target(image), siblings - candidate->image_count,
+                        image->index, shown_target(image), siblings - candidate->image_count,
                         siblings);
 }
 

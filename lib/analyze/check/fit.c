@@ -5,14 +5,17 @@
 #include "container/select.h"
 #include "support/text.h"
 #include "target/driver.h"
+#include "target/merge.h"
 
 #include <stdlib.h>
 
 /* Bitcode that names no processor, such as a device library, links for any GPU of its vendor. */
 static bool is_portable_bitcode(const offkit_image *image, const struct target *gpu)
 {
-    return image->kind == OFFKIT_KIND_BITCODE && image_target(image) == image->triple &&
-           starts_with(image->triple, gpu->vendor == VENDOR_NVIDIA ? "nvptx" : "amdgcn");
+    return image->kind == OFFKIT_KIND_BITCODE && image->triple &&
+           image_target(image) == image->triple &&
+           device_of(image->triple) ==
+               (gpu->vendor == VENDOR_NVIDIA ? DEVICE_NVPTX : DEVICE_AMDGPU);
 }
 
 /* The place in the unit of the image that the GPU takes, or SIZE_MAX. */

@@ -41,7 +41,7 @@ static struct targets targets_of(const struct unit *unit)
 {
     struct targets targets = {.are_exclusive = true};
     FOR_EACH (image, unit->images) {
-        const char *name = image_target(*image);
+        const char *name = shown_target(*image);
         size_t i = 0;
         while (i < targets.count && !same_text(targets.items[i], name))
             i++;
@@ -73,7 +73,7 @@ static void append_reason(struct buffer *out, const struct trial *trial, const s
     else
         buffer_printf(out, "the code is for %s%.*s",
                       image->kind == OFFKIT_KIND_ELF ? "a CPU, " : "", LONGEST_TARGET,
-                      image_target(image));
+                      shown_target(image));
 }
 
 /* A library that is tuned for each GPU has general code, built for all its targets, and variants
@@ -117,7 +117,7 @@ static offkit_status find_draft(struct search_for_gaps *search, const struct uni
                           .reason = kept + reason_at,
                           .specialized = is_specialized(search, unit, &targets, fit)};
         if (targets.count)
-            gap.nearest = check_keep(check, image_target(check->images.items[fit->image]));
+            gap.nearest = check_keep(check, shown_target(check->images.items[fit->image]));
         NEED(PUSH(&check->scratch, &search->drafts,
                   (struct draft){gap, .breadth = targets.count, .order = index}));
     }
@@ -226,7 +226,7 @@ static offkit_status weigh_asked_kernels(struct search_for_gaps *search, bool *r
         NEED(fit->obstacle =
                  arena_printf(&check->scratch,
                               "the GPU loads the image for %.*s, and only others have the kernel",
-                              LONGEST_TARGET, image_target(check->images.items[fit->image])));
+                              LONGEST_TARGET, shown_target(check->images.items[fit->image])));
     }
     if (!*runs)
         search->standings = NULL;

@@ -1,9 +1,8 @@
 /* Checking many files at once. */
 #include "analyze/check/check.h"
 
-#include "analyze/size/files.h"
 #include "base/parallel.h"
-#include "support/text.h"
+#include "target/merge.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -42,8 +41,7 @@ static bool is_cpu_bitcode(const offkit_file *file)
     FOR_EACH (image, file->images) {
         const char *triple = (*image)->triple ? (*image)->triple : "";
         if ((*image)->container->format || (*image)->kind != OFFKIT_KIND_BITCODE ||
-            starts_with(triple, "nvptx") || starts_with(triple, "amdgcn") ||
-            starts_with(triple, "spir"))
+            device_of(triple) != DEVICE_CPU)
             return false;
     }
     return file->images.count > 0;
@@ -63,7 +61,7 @@ static offkit_status check_open_file(struct job *job, const offkit_file *file,
     if (job->in_folder && !file->problems.count && is_cpu_bitcode(file))
         return OFFKIT_OK;
     TRY(offkit_check(file, options, &job->report, err));
-    job->report->skipped = job->in_folder && file_is_foreign(file);
+    job->report->skipped = job->in_folder && file_is_unsearchable(file);
     if (job->in_folder && is_empty(job->report)) {
         offkit_report_free(job->report);
         job->report = NULL;

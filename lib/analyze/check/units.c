@@ -4,13 +4,6 @@
 #include "container/fatbin.h"
 #include "support/text.h"
 
-const char *image_target(const offkit_image *image)
-{
-    if (image->arch && !same_text(image->arch, "generic"))
-        return image->arch;
-    return image->triple ? image->triple : "no stated target";
-}
-
 container_run take_containers(container_run *rest, const struct member *member)
 {
     container_run own = {rest->items, 0};

@@ -63,7 +63,7 @@ static offkit_status note(const struct subject *subject, offkit_finding_kind kin
     offkit_finding finding = {
         kind,
         arena_printf(subject->arena, "image %zu (%s %.64s): %s", image->index,
-                     offkit_kind_name(image->kind), image_target(image), cause),
+                     offkit_kind_name(image->kind), shown_target(image), cause),
         subject->unit->member->name, (int64_t)image->index, arena_strdup(subject->arena, symbol)};
     NEED(PUSH(subject->arena, &subject->examination->findings, finding) && !subject->arena->failed);
     return OFFKIT_OK;

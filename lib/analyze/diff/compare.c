@@ -1,7 +1,7 @@
 /* How two versions of an image differ. */
 #include "analyze/diff/pair.h"
 
-#include "analyze/size/files.h"
+#include "analyze/files.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -239,7 +239,7 @@ offkit_status compare_versions(struct arena *arena, const struct version *before
                                            : OFFKIT_CHANGE_NONE,
         .metadata = metadata,
         .kind = image->kind,
-        .target = arena_strdup(arena, target_label(image)),
+        .target = arena_strdup(arena, image_target(image)),
         .before = describe(arena, before),
         .after = describe(arena, after),
         .parts = comparison.parts.items,

@@ -1,7 +1,7 @@
 /* Comparing files and folders. */
 #include "analyze/diff/pair.h"
 
-#include "analyze/size/files.h"
+#include "analyze/files.h"
 #include "base/parallel.h"
 #include "host/file.h"
 #include "support/text.h"
@@ -175,7 +175,7 @@ static offkit_status compare_paths(struct difference *difference, const char *be
         TRY(offkit_open(before, &options, &old, err));
     if (after)
         TRY(offkit_open(after, &options, &new, err));
-    if ((old && !file_is_foreign(old)) || (new && !file_is_foreign(new)))
+    if ((old && !file_is_unsearchable(old)) || (new && !file_is_unsearchable(new)))
         return compare_files(difference, old, new, err);
     if (!old || !new || !files_equal(old, new, options.jobs))
         NEED(PUSH(&difference->arena, &difference->skipped, path_of(difference, new ? new : old)));

@@ -2,7 +2,7 @@
  * bytes, the same digest, the most names in common, and at last the same target. */
 #include "analyze/diff/pair.h"
 
-#include "analyze/size/files.h"
+#include "analyze/files.h"
 #include "base/parallel.h"
 
 offkit_status pairing_open(struct pairing *pairing, struct arena *arena, size_t before,
@@ -90,8 +90,8 @@ static offkit_status pair_on(struct image_pairs *pairs, enum evidence evidence, 
 static uint64_t label_of(const offkit_image *image)
 {
     /* Formats spell all but the first word of a triple in different ways. */
-    span target = span_of_string(target_label(image));
-    if (target_label(image) == image->triple)
+    span target = span_of_string(image_target(image));
+    if (image_target(image) == image->triple)
         target = span_first(target, span_find(target, SPAN_LITERAL("-")));
     return hash_mix(hash_bytes(target), image->kind);
 }

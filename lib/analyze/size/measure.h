@@ -1,7 +1,7 @@
 /* A measurement in progress. */
 #pragma once
 
-#include "analyze/size/files.h"
+#include "analyze/files.h"
 #include "base/map.h"
 
 #include <offkit/size.h>

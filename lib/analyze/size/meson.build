@@ -1,4 +1,4 @@
-library_sources += files('duplicates.c', 'files.c', 'html.c', 'kernels.c', 'rows.c', 'size.c')
+library_sources += files('duplicates.c', 'html.c', 'kernels.c', 'rows.c', 'size.c')
 library_sources += custom_target(
   input: 'treemap.html',
   output: 'treemap.c',

@@ -1,6 +1,8 @@
 /* Accounting for each byte of a file: its images, their containers, and the rest. */
 #include "analyze/size/measure.h"
 
+#include "host/tree.h"
+
 #include <offkit/prune.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -44,7 +46,7 @@ static offkit_status count_image(struct ledger *ledger, const offkit_image *imag
         return count_share(measurement, &share, err);
     }
     ledger->selected = (offkit_images){ledger->selected.items + 1, ledger->selected.count - 1};
-    share.names[OFFKIT_VIEW_ARCH] = or_none(target_label(image));
+    share.names[OFFKIT_VIEW_ARCH] = or_none(image_target(image));
     share.names[OFFKIT_VIEW_KIND] = offkit_kind_name(image->kind);
     measurement->api.device_stored += share.stored;
     measurement->api.device_unpacked += share.unpacked;
@@ -153,7 +155,8 @@ static offkit_status count_file(struct measurement *measurement, const offkit_fi
 {
     measurement->api.file_count++;
     FOR_EACH (problem, file->problems) {
-        bool is_harmless = problem->status == OFFKIT_ABSENT || (in_folder && file_is_foreign(file));
+        bool is_harmless =
+            problem->status == OFFKIT_ABSENT || (in_folder && file_is_unsearchable(file));
         TRY(add_problem(measurement, problem, !is_harmless, err));
     }
     uint64_t outside_members = file->input->bytes.size;
@@ -189,11 +192,7 @@ static offkit_status is_repeated(struct measurement *measurement, struct map *se
     *repeated = false;
     if (stat(path, &status))
         return OFFKIT_OK;
-    uint64_t *identity = NEW(&measurement->scratch, uint64_t, 2);
-    NEED(identity);
-    identity[0] = status.st_dev;
-    identity[1] = status.st_ino;
-    size_t *mark = map_at(&measurement->scratch, seen, span_of(identity, 2 * sizeof *identity));
+    size_t *mark = map_at_file(&measurement->scratch, seen, &status);
     NEED(mark);
     *repeated = *mark != MAP_MISSING;
     *mark = 0;

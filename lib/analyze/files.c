@@ -1,10 +1,10 @@
-#include "analyze/size/files.h"
+#include "analyze/files.h"
 
 #include "support/text.h"
 
 #include <stdlib.h>
 
-bool file_is_foreign(const offkit_file *file)
+bool file_is_unsearchable(const offkit_file *file)
 {
     return file->problems.count == 1 && file->problems.items[0].status == OFFKIT_UNSUPPORTED &&
            file->members.count == 1 && !file->members.items[0]->is_host &&
@@ -20,7 +20,7 @@ offkit_status select_in_arena(struct arena *arena, offkit_images images,
     return OFFKIT_OK;
 }
 
-const char *target_label(const offkit_image *image)
+const char *image_target(const offkit_image *image)
 {
     bool has_arch = !same_text(image->arch, "") && !same_text(image->arch, "generic");
     return has_arch ? image->arch : image->triple;

@@ -79,10 +79,8 @@ offkit_status elf_pointers_open(struct arena *arena, const struct elf *elf,
                                 bool (*wanted)(const struct elf_section *),
                                 struct elf_pointers *pointers, offkit_error *err)
 {
-    struct elf_symbols full = elf_symbols(elf, elf_find_type(elf, SHT_SYMTAB));
-    struct elf_symbols dynamic = elf_symbols(elf, elf_find_type(elf, SHT_DYNSYM));
-    *pointers = (struct elf_pointers){elf, elf->type == ET_REL ? full : dynamic,
-                                      full.count ? full : dynamic};
+    size_t table = elf_find_type(elf, elf->type == ET_REL ? SHT_SYMTAB : SHT_DYNSYM);
+    *pointers = (struct elf_pointers){elf, elf_symbols(elf, table), elf_all_symbols(elf)};
     TRY(gather_fixups(arena, wanted, pointers, err));
     TRY(gather_landmarks(arena, pointers, err));
     if (pointers->fixups.count)

@@ -214,6 +214,12 @@ struct elf_symbols elf_symbols(const struct elf *elf, size_t index)
     return symbols;
 }
 
+struct elf_symbols elf_all_symbols(const struct elf *elf)
+{
+    struct elf_symbols full = elf_symbols(elf, elf_find_type(elf, SHT_SYMTAB));
+    return full.count ? full : elf_symbols(elf, elf_find_type(elf, SHT_DYNSYM));
+}
+
 struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index)
 {
     const struct elf *elf = symbols->elf;
@@ -234,6 +240,12 @@ struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index)
     else if (symbol.section >= SHN_LORESERVE)
         symbol.section += ELF_NO_SECTION;
     return symbol;
+}
+
+uint64_t elf_symbol_place(const struct elf *elf, const struct elf_symbol *symbol)
+{
+    return elf->machine == EM_ARM && symbol->type == STT_FUNC ? symbol->value & ~1ULL
+                                                              : symbol->value;
 }
 
 static size_t relocation_size(const struct elf *elf, const struct elf_section *section)
@@ -260,4 +272,28 @@ struct elf_relocation elf_relocation(const struct elf *elf, const struct elf_sec
         .addend = elf->is_64 ? (int64_t)addend : (int32_t)addend,
         .has_addend = section->type == SHT_RELA,
     };
+}
+
+/* A note is the same in both classes. */
+bool elf_take_note(const struct elf *elf, span *notes, struct elf_note *note)
+{
+    uint64_t owner_size = elf_load(elf, *notes, ELF_FIELD(Elf64_Nhdr, n_namesz));
+    uint64_t size = elf_load(elf, *notes, ELF_FIELD(Elf64_Nhdr, n_descsz));
+    uint64_t contents_at = sizeof(Elf64_Nhdr) + align_up(owner_size, 4);
+    if (!span_slice(*notes, contents_at, size, &note->contents))
+        return false;
+    note->type = (uint32_t)elf_load(elf, *notes, ELF_FIELD(Elf64_Nhdr, n_type));
+    note->owner = span_trim_zeros(span_first(span_from(*notes, sizeof(Elf64_Nhdr)), owner_size));
+    *notes = span_from(*notes, contents_at + align_up(size, 4));
+    return true;
+}
+
+bool elf_take_dynamic(const struct elf *elf, span *table, struct elf_dynamic *entry)
+{
+    if (table->size < ELF_SIZE(elf, Dyn))
+        return false;
+    *entry =
+        (struct elf_dynamic){ELF_GET(elf, *table, Dyn, d_tag), ELF_GET(elf, *table, Dyn, d_un)};
+    *table = span_from(*table, ELF_SIZE(elf, Dyn));
+    return true;
 }

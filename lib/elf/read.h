@@ -40,6 +40,7 @@ struct elf_symbol {
 };
 
 #define ELF_NO_SECTION 0xffff0000U
+#define ELF_COMMON (ELF_NO_SECTION + SHN_COMMON)
 
 struct elf_symbols {
     const struct elf *elf;
@@ -52,6 +53,15 @@ struct elf_relocation {
     uint32_t type, symbol;
     int64_t addend;
     bool has_addend; /* otherwise it is stored at the place */
+};
+
+struct elf_note {
+    uint32_t type;
+    span owner, contents;
+};
+
+struct elf_dynamic {
+    uint64_t tag, value;
 };
 
 /* Checks the header and the bounds of every section, so that the accessors cannot fail. */
@@ -70,12 +80,21 @@ span elf_bytes_at(const struct elf *elf, uint64_t address);
 
 /* The symbol table in section `index`; empty if that is no symbol table. */
 struct elf_symbols elf_symbols(const struct elf *elf, size_t index);
+/* The table that says most: .symtab, or in a stripped file .dynsym. */
+struct elf_symbols elf_all_symbols(const struct elf *elf);
 struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index);
+/* Its value, without the bit that marks ARM's Thumb code. */
+uint64_t elf_symbol_place(const struct elf *elf, const struct elf_symbol *symbol);
 
 /* The number of relocations in a section; 0 unless it is SHT_REL or SHT_RELA. */
 size_t elf_relocation_count(const struct elf *elf, const struct elf_section *section);
 struct elf_relocation elf_relocation(const struct elf *elf, const struct elf_section *section,
                                      size_t index);
+
+/* Each takes a record off the front of a section's bytes. False at the end, or at a record that is
+ * cut short and so stays there. */
+bool elf_take_note(const struct elf *elf, span *notes, struct elf_note *note);
+bool elf_take_dynamic(const struct elf *elf, span *table, struct elf_dynamic *entry);
 
 static inline unsigned elf_word_size(const struct elf *elf)
 {

@@ -277,24 +277,6 @@ static offkit_status mark_used(struct code_object *object, offkit_error *err)
     return OFFKIT_OK;
 }
 
-struct note {
-    uint32_t type;
-    span owner, contents;
-};
-
-static bool take_note(span *notes, struct note *note)
-{
-    enum { HEADER_SIZE = 12 };
-    uint64_t owner_size = load_le32(*notes, 0), size = load_le32(*notes, 4);
-    uint64_t contents_at = HEADER_SIZE + align_up(owner_size, 4);
-    if (!span_slice(*notes, contents_at, size, &note->contents))
-        return false;
-    note->type = load_le32(*notes, 8);
-    note->owner = span_trim_zeros(span_first(span_from(*notes, HEADER_SIZE), owner_size));
-    *notes = span_from(*notes, contents_at + align_up(size, 4));
-    return true;
-}
-
 /* A link of several objects leaves one note from each. */
 static offkit_status read_notes(const struct code_object *object, struct listing *listing,
                                 offkit_error *err)
@@ -307,7 +289,7 @@ static offkit_status read_notes(const struct code_object *object, struct listing
         total += section.size;
         if (total > object->elf.bytes.size)
             return malformed(err, "the note sections overlap");
-        for (struct note note; take_note(&section.bytes, &note);)
+        for (struct elf_note note; elf_take_note(&object->elf, &section.bytes, &note);)
             if (note.type == NOTE_METADATA && span_equal(note.owner, SPAN_LITERAL("AMDGPU")))
                 TRY(amdgpu_read_metadata(note.contents, &object->kernels, listing, err));
         if (span_trim_zeros(section.bytes).size)

@@ -3,44 +3,14 @@
  *     {"amdhsa.kernels": [{".name": "k", ".symbol": "k.kd", ".vgpr_count": 7, ...
  *                          ".args": [{".offset": 0, ".size": 8, ".value_kind": "global_buffer"}]}]}
  *
- * The runtime supplies the arguments whose kind begins with "hidden_".
- *
- * libmpack gives one token at a time and allocates nothing, so a false length costs nothing. */
+ * The runtime supplies the arguments whose kind begins with "hidden_". */
 #include "image/amdgpu_metadata.h"
 
-#include <mpack.h>
-
-struct document {
-    span rest;
-    bool damaged; /* sticks; every token is then nil */
-};
-
-struct token {
-    mpack_token_type_t type;
-    uint64_t value; /* a number, or how many items or pairs follow */
-    span text;
-};
-
-static struct token take(struct document *document)
-{
-    mpack_tokbuf_t state = {0};
-    mpack_token_t raw;
-    const char *next = (const char *)document->rest.data;
-    size_t left = document->rest.size;
-    document->damaged =
-        document->damaged || !left || mpack_read(&state, &next, &left, &raw) != MPACK_OK;
-    if (document->damaged)
-        return (struct token){MPACK_TOKEN_NIL};
-    struct token token = {raw.type,
-                          raw.type == MPACK_TOKEN_UINT ? mpack_unpack_uint(raw) : raw.length};
-    document->damaged = !span_slice(span_of(next, left), 0, state.passthrough, &token.text);
-    document->rest = span_from(span_of(next, left), token.text.size);
-    return token;
-}
+#include "image/message_pack.h"
 
 static struct token expect(struct document *document, mpack_token_type_t type)
 {
-    struct token token = take(document);
+    struct token token = take_token(document);
     document->damaged |= token.type != type;
     return document->damaged ? (struct token){MPACK_TOKEN_NIL} : token;
 }
@@ -54,7 +24,7 @@ static bool another(const struct document *document, uint64_t *left)
 static void skip_value(struct document *document)
 {
     for (uint64_t pending = 1; pending && !document->damaged; pending--) {
-        struct token token = take(document);
+        struct token token = take_token(document);
         if (token.type == MPACK_TOKEN_ARRAY || token.type == MPACK_TOKEN_MAP)
             pending += token.type == MPACK_TOKEN_MAP ? 2 * token.value : token.value;
     }

@@ -48,9 +48,8 @@ static const char *triple_of(const struct elf *elf)
 static bool is_shared_object(const struct elf *elf)
 {
     span table = elf_section(elf, elf_find_type(elf, SHT_DYNAMIC)).bytes;
-    for (; table.size; table = span_from(table, ELF_SIZE(elf, Dyn)))
-        if (ELF_GET(elf, table, Dyn, d_tag) == DT_FLAGS_1 &&
-            ELF_GET(elf, table, Dyn, d_un) & DF_1_PIE)
+    for (struct elf_dynamic entry; elf_take_dynamic(elf, &table, &entry);)
+        if (entry.tag == DT_FLAGS_1 && entry.value & DF_1_PIE)
             return false;
     return elf->type == ET_DYN;
 }

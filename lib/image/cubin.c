@@ -16,14 +16,6 @@
 
 enum { FORMAT_SIZED = 4 };
 enum { COMPAT_ACCELERATED = 9 };
-enum {
-    INFO_MAX_THREADS = 0x05,      /* u32 x, y, z */
-    INFO_REQUIRED_THREADS = 0x10, /* likewise */
-    INFO_STACK = 0x12,            /* u32 symbol, u32 bytes */
-    INFO_REGISTERS = 0x2f,        /* u32 symbol, u32 count */
-    INFO_PARAMETER = 0x17,        /* u32, u16 ordinal, u16 offset, u32 with the size from bit 18 */
-    INFO_LARGE_PARAMETER = 0x45,  /* likewise, with the size in the low 16 bits */
-};
 
 /* The bits of st_other. */
 enum { MANAGED = 0x04, KERNEL = 0x10, SPACE_MASK = 0xe0, SPACE_SHARED = 0x40 };
@@ -208,7 +200,7 @@ static offkit_status read_module_info(const struct cubin *cubin, offkit_error *e
 static bool find_space(const struct elf *elf, const struct elf_symbol *symbol, offkit_space *space)
 {
     const char *section = elf_section(elf, symbol->section).name;
-    if (starts_with(section, ".nv.global") || symbol->section == ELF_NO_SECTION + SHN_COMMON)
+    if (starts_with(section, ".nv.global") || symbol->section == ELF_COMMON)
         *space = symbol->other & MANAGED ? OFFKIT_SPACE_MANAGED : OFFKIT_SPACE_GLOBAL;
     else if (same_text(section, ".nv.constant3"))
         *space = OFFKIT_SPACE_CONSTANT;

@@ -7,7 +7,7 @@ static enum binding elf_binding(const struct elf_symbol *symbol)
 {
     if (symbol->section == SHN_UNDEF)
         return symbol->binding == STB_WEAK ? BINDING_OPTIONAL : BINDING_NEEDED;
-    return symbol->section == ELF_NO_SECTION + SHN_COMMON ? BINDING_COMMON : BINDING_DEFINED;
+    return symbol->section == ELF_COMMON ? BINDING_COMMON : BINDING_DEFINED;
 }
 
 static offkit_status elf_linkage(struct arena *arena, span bytes, linkage_list *symbols,

@@ -1,6 +1,6 @@
 library_sources += files(
   'amdgpu.c', 'amdgpu_metadata.c', 'bitcode.c', 'cpu.c', 'cubin.c', 'demangle.c', 'image.c',
-  'linkage.c', 'ptx.c', 'ptx_lexer.c', 'reader.c', 'spirv.c',
+  'linkage.c', 'message_pack.c', 'ptx.c', 'ptx_lexer.c', 'reader.c', 'spirv.c',
 )
 library_dependencies += dependency('mpack')
 # The demangler's symbols stay private, so that they cannot displace a C++ program's own.

@@ -31,7 +31,7 @@ offkit_symbol *add_symbol(struct listing *listing, const char *name, offkit_symb
 static uint32_t alignment_of(const struct elf_symbol *symbol, const struct elf_section *section)
 {
     uint64_t multiples = symbol->value | section->alignment | 1U << 31;
-    bool common = symbol->section == ELF_NO_SECTION + SHN_COMMON;
+    bool common = symbol->section == ELF_COMMON;
     return common || section->alignment ? 1U << __builtin_ctzll(multiples) : 1;
 }
 
@@ -47,9 +47,7 @@ offkit_status add_elf_symbol(struct listing *listing, const struct elf *elf,
     if (source->section == SHN_UNDEF)
         return OFFKIT_OK;
     struct elf_section section = elf_section(elf, source->section);
-    uint64_t offset = source->value - (elf->type == ET_REL ? 0 : section.address);
-    if (elf->machine == EM_ARM && source->type == STT_FUNC)
-        offset &= ~1ULL; /* the bit that marks Thumb code */
+    uint64_t offset = elf_symbol_place(elf, source) - (elf->type == ET_REL ? 0 : section.address);
     if (section.bytes.size && source->size &&
         !span_slice(section.bytes, offset, source->size, &symbol->contents))
         return malformed(err, "symbol '%s' lies outside its section, %s", source->name,
@@ -59,7 +57,7 @@ offkit_status add_elf_symbol(struct listing *listing, const struct elf *elf,
     return OFFKIT_OK;
 }
 
-struct elf_symbols visible_symbols(const struct elf *elf)
+static struct elf_symbols visible_symbols(const struct elf *elf)
 {
     size_t dynamic = elf_find_type(elf, SHT_DYNSYM);
     return elf_symbols(elf, dynamic ? dynamic : elf_find_type(elf, SHT_SYMTAB));

@@ -45,9 +45,8 @@ bool is_spirv(span bytes);
 #define SET_TEXT(array, text) set_text(array, sizeof(array), text)
 void set_text(char *array, size_t capacity, const char *text);
 
-/* The table that a loader or linker would use: .dynsym if there is one, else .symtab. */
-struct elf_symbols visible_symbols(const struct elf *elf);
-/* Opens `bytes` and that table, and checks that walking its names takes linear time. */
+/* Opens `bytes` and the table that a loader or linker would use, and checks that walking its names
+ * takes linear time. */
 offkit_status open_symbols(span bytes, struct elf *elf, struct elf_symbols *symbols,
                            offkit_error *err);
 /* Undefined, and not allowed to stay so. */

@@ -53,11 +53,10 @@ static offkit_status check_runtime_decompresses(const struct host *host, offkit_
 {
     const struct elf *elf = &host->member->elf;
     struct elf_section dynamic = elf_section(elf, elf_find_type(elf, SHT_DYNAMIC));
-    for (size_t at = 0; at < dynamic.bytes.size; at += ELF_SIZE(elf, Dyn)) {
-        span entry = span_from(dynamic.bytes, at);
-        if (ELF_GET(elf, entry, Dyn, d_tag) != DT_NEEDED)
+    for (struct elf_dynamic entry; elf_take_dynamic(elf, &dynamic.bytes, &entry);) {
+        if (entry.tag != DT_NEEDED)
             continue;
-        span name = span_from(elf_section(elf, dynamic.link).bytes, ELF_GET(elf, entry, Dyn, d_un));
+        span name = span_from(elf_section(elf, dynamic.link).bytes, entry.value);
         span library = SPAN_LITERAL("libamdhip64.so.");
         uint8_t major = load_u8(name, library.size);
         if (span_starts_with(name, library) && major < '6' && !load_u8(name, library.size + 1))

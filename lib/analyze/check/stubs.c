@@ -56,8 +56,7 @@ static offkit_status guess_from(struct guesses *guesses, const char *stub, const
 
 static offkit_status guess_all(struct guesses *guesses, const struct elf *elf, offkit_error *err)
 {
-    size_t table = elf_find_type(elf, SHT_SYMTAB);
-    struct elf_symbols symbols = elf_symbols(elf, table ? table : elf_find_type(elf, SHT_DYNSYM));
+    struct elf_symbols symbols = elf_all_symbols(elf);
     uint64_t examined = 0;
     for (size_t i = 1; i < symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol(&symbols, i);

@@ -342,8 +342,7 @@ offkit_status cut_elf(struct cutter *cutter, span bytes, offkit_error *err)
 {
     struct elf_image image = {cutter, &cutter->scratch};
     TRY(elf_open(bytes, &image.elf, err));
-    size_t full_table = elf_find_type(&image.elf, SHT_SYMTAB);
-    image.symbols = full_table ? elf_symbols(&image.elf, full_table) : visible_symbols(&image.elf);
+    image.symbols = elf_all_symbols(&image.elf);
     image.is_placed = image.elf.type != ET_REL && image.elf.machine != EM_CUDA;
     TRY(read_sections(&image, err));
     TRY(place_symbols(&image, err));

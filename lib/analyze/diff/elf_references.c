@@ -60,12 +60,11 @@ static void read_relocations(struct elf_image *image, const struct elf_section *
 /* Some of a cubin function's attributes hold the numbers of symbols. */
 static void read_attributes(struct elf_image *image, const struct area *area)
 {
-    enum { PARAMETER_BANK = 0x0a, EXTERNALS = 0x0f };
     span info = area->section.bytes;
     for (struct cubin_record record; cubin_take_record(&info, &record);) {
-        size_t size = record.attribute == EXTERNALS        ? record.data.size
-                      : record.attribute == PARAMETER_BANK ? MIN_OF(record.data.size, 4)
-                                                           : 0;
+        size_t size = record.attribute == INFO_EXTERNALS        ? record.data.size
+                      : record.attribute == INFO_PARAMETER_BANK ? MIN_OF(record.data.size, 4)
+                                                                : 0;
         for (size_t at = 0; at < size; at += 4) {
             struct elf_symbol symbol = elf_symbol(&image->symbols, load_le32(record.data, at));
             uint64_t place = area->start + span_offset(area->section.bytes, record.data) + at;

@@ -2,9 +2,9 @@
 #include "analyze/diff/elf_image.h"
 
 #include "image/cubin.h"
+#include "image/message_pack.h"
 #include "support/text.h"
 
-#include <mpack.h>
 #include <stdlib.h>
 
 /* Sections that have no address are given one, this far apart. */
@@ -61,48 +61,36 @@ static bool is_metadata(const struct elf_section *section)
 /* The needed libraries and the loader's flags. The rest is addresses and paths. */
 static uint64_t hash_dynamic(const struct elf *elf, const struct elf_section *dynamic)
 {
-    span names = elf_section(elf, dynamic->link).bytes;
+    span names = elf_section(elf, dynamic->link).bytes, table = dynamic->bytes;
     uint64_t hash = 0;
-    for (span table = dynamic->bytes; table.size; table = span_from(table, ELF_SIZE(elf, Dyn))) {
-        uint64_t tag = ELF_GET(elf, table, Dyn, d_tag), value = ELF_GET(elf, table, Dyn, d_un);
-        span name = span_first(span_from(names, value), 256);
-        if (tag == DT_NEEDED)
+    for (struct elf_dynamic entry; elf_take_dynamic(elf, &table, &entry);) {
+        span name = span_first(span_from(names, entry.value), 256);
+        if (entry.tag == DT_NEEDED)
             hash = hash_mix(hash, hash_bytes(span_first(name, span_find(name, span_of("", 1)))));
-        else if (tag == DT_SYMBOLIC || tag == DT_FLAGS || tag == DT_FLAGS_1)
-            hash = hash_mix(hash, hash_mix(tag, value));
+        else if (entry.tag == DT_SYMBOLIC || entry.tag == DT_FLAGS || entry.tag == DT_FLAGS_1)
+            hash = hash_mix(hash, hash_mix(entry.tag, entry.value));
     }
     return hash;
 }
 
-static uint64_t hash_message_pack(span document)
+static uint64_t hash_message_pack(span bytes)
 {
+    struct document document = {bytes};
     uint64_t hash = 0;
-    while (document.size) {
-        mpack_tokbuf_t state = {0};
-        mpack_token_t token;
-        const char *next = (const char *)document.data;
-        size_t left = document.size;
-        if (mpack_read(&state, &next, &left, &token) != MPACK_OK)
-            break;
-        span head = span_first(document, document.size - left);
-        span text = span_first(span_of(next, left), state.passthrough);
-        hash = hash_mix(hash, text.size ? hash_name(text) : hash_bytes(head));
-        document = span_from(document, head.size + text.size);
+    while (document.rest.size && !document.damaged) {
+        span start = document.rest, text = take_token(&document).text;
+        span token = span_first(start, start.size - document.rest.size);
+        hash = hash_mix(hash, text.size ? hash_name(text) : hash_bytes(token));
     }
-    return hash_mix(hash, hash_bytes(document));
+    return hash_mix(hash, hash_bytes(document.rest));
 }
 
 /* AMDGPU's notes spell out the kernels' names, in MessagePack. */
-static uint64_t hash_amdgpu_notes(span notes)
+static uint64_t hash_amdgpu_notes(const struct elf *elf, span notes)
 {
-    enum { HEADER_SIZE = 12 };
     uint64_t hash = 0;
-    while (notes.size) {
-        uint64_t start = HEADER_SIZE + align_up(load_le32(notes, 0), 4), size = load_le32(notes, 4);
-        span contents = span_first(span_from(notes, start), size);
-        hash += hash_mix(load_le32(notes, 8), hash_message_pack(contents));
-        notes = span_from(notes, start + align_up(size, 4));
-    }
+    for (struct elf_note note; elf_take_note(elf, &notes, &note);)
+        hash += hash_mix(note.type, hash_message_pack(note.contents));
     return hash;
 }
 
@@ -114,7 +102,8 @@ static offkit_status digest_section(struct elf_image *image, const struct elf_se
     if (section->type == SHT_DYNAMIC)
         return add_remainder(cutter, ROLE_OTHER, name, 0, hash_dynamic(&image->elf, section), err);
     if (section->type == SHT_NOTE && image->elf.machine == EM_AMDGPU)
-        return add_remainder(cutter, ROLE_IMPLIED, name, 0, hash_amdgpu_notes(section->bytes), err);
+        return add_remainder(cutter, ROLE_IMPLIED, name, 0,
+                             hash_amdgpu_notes(&image->elf, section->bytes), err);
     /* From sm_100 on, a cubin holds its code a second time, in sections that mirror the others. */
     static const char *const mirrors[] = {".nv.merc.", ".nv.capmerc.", NULL};
     static const char *const tables[] = {".nv.callgraph", ".nv.prototype", ".nv.rel.action", NULL};
@@ -215,21 +204,19 @@ uint64_t address_of(const struct elf_image *image, const struct elf_symbol *symb
     const struct area *area = area_numbered(image, cubin_section_of(symbol));
     if (!area || symbol->type == STT_TLS)
         return NO_TARGET;
-    uint64_t offset = symbol->value - (image->is_placed ? area->start : 0);
-    if (image->elf.machine == EM_ARM && symbol->type == STT_FUNC)
-        offset &= ~1ULL; /* the bit that marks Thumb code */
+    uint64_t offset = elf_symbol_place(&image->elf, symbol) - (image->is_placed ? area->start : 0);
     return offset < area->end - area->start ? area->start + offset : NO_TARGET;
 }
 
 offkit_status read_module_attributes(struct elf_image *image, offkit_error *err)
 {
-    enum { FRAME = 0x11, STACK = 0x12, MOST_STACK = 0x23, REGISTERS = 0x2f };
     span info = elf_section(&image->elf, elf_find_section(&image->elf, ".nv.info")).bytes;
     for (struct cubin_record record; cubin_take_record(&info, &record);) {
         struct elf_symbol symbol = elf_symbol(&image->symbols, load_le32(record.data, 0));
         uint64_t address = address_of(image, &symbol);
-        bool is_of_function = record.attribute == FRAME || record.attribute == STACK ||
-                              record.attribute == MOST_STACK || record.attribute == REGISTERS;
+        bool is_of_function = record.attribute == INFO_FRAME || record.attribute == INFO_STACK ||
+                              record.attribute == INFO_MOST_STACK ||
+                              record.attribute == INFO_REGISTERS;
         uint64_t hash = hash_mix((uint64_t)record.attribute << 16 | record.value,
                                  hash_bytes(span_from(record.data, is_of_function ? 4 : 0)));
         if (is_of_function && symbol.type == STT_FUNC && address != NO_TARGET)

@@ -5,6 +5,8 @@
  * that form an address. A false find costs only the freedom to move. */
 #include "prune/plan.h"
 
+#include "elf/aarch64.h"
+
 enum { BLOCK = 256 };
 /* How many instructions from an ADRP its ADD may lie, before or after. */
 enum { ADRP_REACH = 1024 };
@@ -59,9 +61,9 @@ static void scan_constants(struct host *host, span code, uint64_t address)
 
 static bool begins_container_on_page(const struct host *host, uint64_t page)
 {
-    size_t after = LOWER_BOUND(host->sites, page + 4 * KIB);
+    size_t after = LOWER_BOUND(host->sites, page + AARCH64_PAGE);
     const struct piece *last =
-        after ? piece_at(&host->sites.items[after - 1], page + 4 * KIB - 1) : NULL;
+        after ? piece_at(&host->sites.items[after - 1], page + AARCH64_PAGE - 1) : NULL;
     return last && last->from >= page;
 }
 
@@ -70,10 +72,11 @@ static bool begins_container_on_page(const struct host *host, uint64_t page)
 static void find_adds(struct host *host, span code, uint64_t address, size_t from, size_t to,
                       uint64_t page)
 {
+    enum { STACK_POINTER = 31 };
     for (size_t at = from; at < to; at += 4) {
         uint32_t instruction = load_le32(code, at);
-        uint64_t target = page + (instruction >> 10 & 0xfff);
-        bool is_add = (instruction & 0xffc00000) == 0x91000000 && (instruction >> 5 & 31) != 31;
+        uint64_t target = page + offset_field(instruction);
+        bool is_add = is_add_offset(instruction) && base_register(instruction) != STACK_POINTER;
         const struct piece *piece = is_add ? piece_at(site_at(host, target), target) : NULL;
         if (piece && piece->from == target)
             note(host, address + at, target);
@@ -85,19 +88,17 @@ static void scan_aarch64(struct host *host, span code, uint64_t address)
     uint64_t last_page = 0, budget = 64 * (uint64_t)code.size + 8 * ADRP_REACH;
     for (size_t at = 0, searched = 0; at < code.size; at += 4) {
         uint32_t instruction = load_le32(code, at);
-        uint32_t bits = (instruction >> 5 & 0x7ffff) << 2 | (instruction >> 29 & 3);
-        uint64_t distance = (uint64_t)(bits ^ 0x100000) - 0x100000, here = address + at;
-        uint64_t page = (here & ~0xfffULL) + (distance << 12);
-        if ((instruction & 0x9f000000) == 0x10000000)
-            note(host, here, here + distance);
-        if ((instruction & 0x9f000000) != 0x90000000 || !begins_container_on_page(host, page))
+        uint64_t target = adr_target(instruction, address + at);
+        if (is_adr(instruction))
+            note(host, address + at, target);
+        if (!is_adrp(instruction) || !begins_container_on_page(host, target))
             continue;
         size_t from =
-            MAX_OF(at - MIN_OF(at, 4 * (size_t)ADRP_REACH), page == last_page ? searched : 0);
+            MAX_OF(at - MIN_OF(at, 4 * (size_t)ADRP_REACH), target == last_page ? searched : 0);
         searched = at + 4 * (size_t)ADRP_REACH;
-        last_page = page;
+        last_page = target;
         if (!__builtin_sub_overflow(budget, searched - from, &budget)) {
-            find_adds(host, code, address, from, searched, page);
+            find_adds(host, code, address, from, searched, target);
             continue;
         }
         /* Code that refers to containers this often gets to keep them all where they are. */

@@ -32,6 +32,12 @@ struct reference {
     uint64_t detail; /* whatever else tells it from another */
 };
 
+/* A cubin's constant bank 3 holds __constant__ variables, and bank 4 the addresses of all others.
+ */
+struct bank {
+    uint64_t start, size;
+};
+
 struct elf_image {
     struct cutter *cutter;
     struct arena *scratch;
@@ -42,7 +48,7 @@ struct elf_image {
     const struct area **area_of; /* by section; NULL for one that is no area */
     VEC(struct extent) extents;  /* in order of address */
     VEC(struct reference) references;
-    uint64_t bank_start[2], bank_size[2]; /* a cubin's constant banks 3 and 4 */
+    struct bank constants, addresses;
 };
 
 /* Finds the areas, and digests the header and the other sections. */

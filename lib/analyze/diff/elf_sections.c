@@ -141,11 +141,10 @@ static offkit_status index_areas(struct elf_image *image, offkit_error *err)
         if (area->end < area->start || (area > image->areas.items && area->start < area[-1].end))
             return malformed(err, "section %s overlaps another in memory", area->section.name);
         image->area_of[area->index] = area;
-        bool is_bank_4 = same_text(area->section.name, ".nv.constant4");
-        if (is_bank_4 || same_text(area->section.name, ".nv.constant3")) {
-            image->bank_start[is_bank_4] = area->start;
-            image->bank_size[is_bank_4] = area->section.size;
-        }
+        if (same_text(area->section.name, ".nv.constant3"))
+            image->constants = (struct bank){area->start, area->section.size};
+        if (same_text(area->section.name, ".nv.constant4"))
+            image->addresses = (struct bank){area->start, area->section.size};
     }
     return OFFKIT_OK;
 }

@@ -4,6 +4,8 @@
  * target moves, and a change in the target goes to a remainder. Nothing is lost. */
 #include "analyze/diff/elf_image.h"
 
+#include "elf/aarch64.h"
+
 /* A call loads its target with `MOV Rn, OFFSET` and, a little later, `LDC c[4][Rn]`. */
 static void follow_indexed_load(struct elf_image *image, const struct extent *code, size_t load)
 {
@@ -15,34 +17,34 @@ static void follow_indexed_load(struct elf_image *image, const struct extent *co
         uint32_t opcode = load_le16(bytes, at) & 0xfff, offset = load_le32(bytes, at + 4);
         if (load_u8(bytes, at + 2) != index || (opcode != MOVE && opcode != MULTIPLY_ADD))
             continue;
-        if (offset < image->bank_size[1] && offset % 8 == 0)
+        if (offset < image->addresses.size && offset % 8 == 0)
             add_reference(image, (struct reference){code->start + at + 4, UINT32_MAX,
-                                                    image->bank_start[1] + offset});
+                                                    image->addresses.start + offset});
         return;
     }
 }
 
 /* From sm_70 on an instruction has 16 bytes. Bits 9 to 11 give the form of its operands, and two
- * forms read c[BANK][OFFSET]. Bank 3 holds __constant__ variables, and bank 4 the addresses of all
- * others. Before a device link, relocations stand for both. */
+ * forms read c[BANK][OFFSET]. Before a device link, relocations stand for those. */
 static void scan_sass(struct elf_image *image, const struct extent *code)
 {
     enum { BARRIER = 0xb1d, LOAD = 0xb82, LOAD_UNIFORM = 0x7ac, ZERO_REGISTER = 0xff };
     span bytes = bytes_of(code);
     for (size_t at = 0; at < bytes.size && image->elf.type != ET_REL; at += 16) {
         uint64_t word = load_le64(bytes, at);
-        uint64_t opcode = word & 0xfff, form = opcode >> 9, bank = (word >> 54 & 31) - 3;
-        if (bank > 1 || (form != 3 && form != 5) || opcode == BARRIER)
+        uint64_t opcode = word & 0xfff, form = opcode >> 9, number = word >> 54 & 31;
+        if ((number != 3 && number != 4) || (form != 3 && form != 5) || opcode == BARRIER)
             continue;
+        bool is_address = number == 4;
+        const struct bank *bank = is_address ? &image->addresses : &image->constants;
         unsigned shift = opcode == LOAD_UNIFORM ? 37 : 38;
         uint64_t mask = (1ULL << 54) - (1ULL << shift), offset = (word & mask) >> shift;
-        uint64_t within = bank ? offset % 8 : 0; /* an address may be read in halves */
-        if (bank && opcode == LOAD && load_u8(bytes, at + 3) != ZERO_REGISTER && !offset)
+        uint64_t within = is_address ? offset % 8 : 0; /* an address may be read in halves */
+        if (is_address && opcode == LOAD && load_u8(bytes, at + 3) != ZERO_REGISTER && !offset)
             follow_indexed_load(image, code, at);
-        else if (offset < image->bank_size[bank])
-            add_reference(image,
-                          (struct reference){code->start + at, mask,
-                                             image->bank_start[bank] + offset - within, within});
+        else if (offset < bank->size)
+            add_reference(image, (struct reference){code->start + at, mask,
+                                                    bank->start + offset - within, within});
     }
 }
 
@@ -85,18 +87,12 @@ static void scan_amdgpu(struct elf_image *image, const struct extent *code)
     }
 }
 
-static uint64_t sign_extend(uint64_t value, unsigned bits)
-{
-    uint64_t sign = 1ULL << (bits - 1);
-    return ((value & (2 * sign - 1)) ^ sign) - sign;
-}
-
 /* The offset that `add` or a load or store puts on its base register; false for other words. */
 static bool page_offset_of(uint32_t word, uint64_t *offset)
 {
-    bool is_add = (word & 0xffc00000) == 0x91000000, is_access = (word & 0x3b000000) == 0x39000000;
+    bool is_add = is_add_offset(word), is_access = (word & 0x3b000000) == 0x39000000;
     unsigned scale = (word & 0x04800000) == 0x04800000 ? 4 : word >> 30;
-    *offset = (uint64_t)(word >> 10 & 0xfff) << (is_add ? 0 : scale);
+    *offset = offset_field(word) << (is_add ? 0 : scale);
     return is_add || is_access;
 }
 
@@ -113,30 +109,29 @@ static uint32_t written_by(uint32_t word)
     return (word & 0x0e000000) == 0x08000000 && word & 0x00c00000 ? first : 0;
 }
 
-/* `b`, `bl` and `adr` hold a distance. Far data is reached by `adrp`, which puts a page in a
- * register, and by later instructions that add an offset to that register. */
+/* `b` and `bl` hold a distance. A page is followed for as long as its register holds it. */
 static void scan_aarch64(struct elf_image *image, const struct extent *code)
 {
+    const uint64_t offset_mask = 0x003ffc00, branch_mask = 0x03ffffff, adr_mask = 0x60ffffe0;
     uint64_t pages[32] = {0};
     uint32_t have_page = 0;
     span bytes = bytes_of(code);
     for (size_t at = 0; at < bytes.size; at += 4) {
-        uint32_t word = load_le32(bytes, at), base = word >> 5 & 31;
+        uint32_t word = load_le32(bytes, at), base = base_register(word);
         uint64_t place = code->start + at, offset;
         if (have_page >> base & 1 && page_offset_of(word, &offset))
-            add_reference(image, (struct reference){place, 0x003ffc00, pages[base] + offset});
+            add_reference(image, (struct reference){place, offset_mask, pages[base] + offset});
         have_page &= ~written_by(word);
         if ((word & 0x7c000000) == 0x14000000) {
             uint64_t target = place + 4 * sign_extend(word, 26);
             if (target != place && (word >> 31 || target < code->start || target >= code->end))
-                add_reference(image, (struct reference){place, 0x03ffffff, target});
-        } else if ((word & 0x1f000000) == 0x10000000 && image->is_placed) {
-            uint64_t distance = sign_extend((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
-            uint32_t is_page = word >> 31;
-            add_reference(image, (struct reference){place, 0x60ffffe0,
-                                                    is_page ? NO_TARGET : place + distance});
-            pages[word & 31] = (place & ~0xfffULL) + (distance << 12);
-            have_page |= is_page << (word & 31);
+                add_reference(image, (struct reference){place, branch_mask, target});
+        } else if (image->is_placed && is_adr(word)) {
+            add_reference(image, (struct reference){place, adr_mask, adr_target(word, place)});
+        } else if (image->is_placed && is_adrp(word)) {
+            add_reference(image, (struct reference){place, adr_mask, NO_TARGET});
+            pages[word & 31] = adr_target(word, place);
+            have_page |= 1U << (word & 31);
         }
     }
 }

@@ -1,13 +1,12 @@
-/* LLVM bitcode is "BC\xc0\xde" and then a stream of bits, low bit first, sometimes behind a wrapper
+/* LLVM bitcode is a stream of bits (see bits.h), sometimes behind a wrapper
  * {u32 0x0b17c0de, u32 version, u32 offset, u32 size, u32 CPU}.
  *
- * The stream is a tree of blocks. Each item begins with a code whose width its block sets: 0 ends
- * the block, 1 opens another and gives its length, 3 is a record of variable-width numbers, and
- * the others define and use abbreviations. LLVM writes a module's attributes and triple before its
- * first abbreviation, so this reader stops there, and costs far less than loading LLVM.
+ * LLVM writes a module's attributes and triple before its first abbreviation, so this reader stops
+ * there, and costs far less than loading LLVM.
  *
  * Two later blocks each hold one blob: the names, and a symbol table of little-endian words that
  * is meant for linkers. Kernels and sizes are not in that table, so listing takes the module. */
+#include "image/bits.h"
 #include "image/linkage.h"
 #include "image/reader.h"
 #include "module/llvm.h"
@@ -15,19 +14,11 @@
 #include "target/target.h"
 
 enum { WRAPPER_MAGIC = 0x0b17c0de };
-enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD, FIRST_ABBREVIATED };
-enum { BLOCK_MODULE = 8, BLOCK_ATTRIBUTES = 10, BLOCK_STRINGS = 23, BLOCK_SYMBOLS = 25 };
 enum { RECORD_TRIPLE = 2 };
 
-struct block {
-    span bytes;
-    uint64_t bit;
-    unsigned code_width;
-    bool damaged; /* sticks; every read then gives zero */
-};
-
 struct top_level {
-    struct block module, strings, symbols;
+    bool damaged;
+    struct bits module, strings, symbols; /* all zero if absent */
 };
 
 /* What the functions of a module say they were compiled for. */
@@ -38,7 +29,7 @@ struct cpu {
 
 static bool is_stream(span bytes)
 {
-    return span_starts_with(bytes, SPAN_LITERAL("BC\xc0\xde"));
+    return span_starts_with(bytes, BITCODE_MAGIC);
 }
 
 bool is_bitcode(span bytes)
@@ -46,49 +37,13 @@ bool is_bitcode(span bytes)
     return is_stream(bytes) || load_le32(bytes, 0) == WRAPPER_MAGIC;
 }
 
-static uint64_t read_fixed(struct block *block, unsigned width)
-{
-    uint64_t value = 0;
-    block->damaged |= block->bit + width > 8 * (uint64_t)block->bytes.size;
-    for (unsigned i = 0; i < width && !block->damaged; i++, block->bit++)
-        value |= (uint64_t)(load_u8(block->bytes, block->bit / 8) >> block->bit % 8 & 1) << i;
-    return value;
-}
-
-/* Chunks of `width` bits, each with a top bit that says another follows. */
-static uint64_t read_variable(struct block *block, unsigned width)
-{
-    uint64_t value = 0, more = 1U << (width - 1);
-    for (unsigned shift = 0; shift < 64; shift += width - 1) {
-        uint64_t chunk = read_fixed(block, width);
-        value |= (chunk & ~more) << shift;
-        if (!(chunk & more))
-            return value;
-    }
-    block->damaged = true;
-    return 0;
-}
-
-/* Steps over the block that ENTER_BLOCK announced, and returns its ID. */
-static uint64_t read_block(struct block *outer, struct block *inner)
-{
-    uint64_t id = read_variable(outer, 8), code_width = read_variable(outer, 4);
-    outer->bit = align_up(outer->bit, 32);
-    uint64_t size = 4 * read_fixed(outer, 32);
-    *inner = (struct block){.code_width = (unsigned)code_width};
-    outer->damaged |= !span_slice(outer->bytes, outer->bit / 8, size, &inner->bytes) ||
-                      code_width < 2 || code_width > 32;
-    outer->bit += 8 * size;
-    return outer->damaged ? 0 : id;
-}
-
 /* Reads a plain record as text, a byte for each operand, and returns its code. */
-static uint64_t read_record(struct block *block, struct buffer *text)
+static uint64_t read_record(struct bits *block, struct buffer *text)
 {
-    uint64_t code = read_variable(block, 6);
+    uint64_t code = bits_variable(block, 6);
     text->size = 0;
-    for (uint64_t count = read_variable(block, 6); count && !block->damaged; count--) {
-        uint64_t operand = read_variable(block, 6);
+    for (uint64_t count = bits_variable(block, 6); count && !*block->damaged; count--) {
+        uint64_t operand = bits_variable(block, 6);
         buffer_fill(text, (uint8_t)MIN_OF(operand, 0xff), 1);
     }
     return code;
@@ -124,27 +79,29 @@ static void note_cpu(struct cpu *cpu, const struct buffer *group)
     cpu->target = target;
 }
 
-static offkit_status read_module(struct block *module, struct identity *identity, struct cpu *cpu,
+static void read_attributes(struct bits block, struct cpu *cpu, struct buffer *text)
+{
+    while (block.kind == BLOCK_ATTRIBUTES && bits_code(&block) == PLAIN_RECORD) {
+        read_record(&block, text);
+        note_cpu(cpu, text);
+    }
+}
+
+static offkit_status read_module(struct bits *module, struct identity *identity, struct cpu *cpu,
                                  offkit_error *err)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
     while (!identity->triple[0]) {
-        struct block inner;
-        uint64_t code = read_fixed(module, module->code_width);
-        if (code != PLAIN_RECORD && code != ENTER_BLOCK)
+        uint64_t code = bits_code(module);
+        if (code == ENTER_BLOCK)
+            read_attributes(bits_enter(module), cpu, &text);
+        else if (code != PLAIN_RECORD)
             break;
-        if (code == PLAIN_RECORD && read_record(module, &text) == RECORD_TRIPLE)
+        else if (read_record(module, &text) == RECORD_TRIPLE)
             SET_TEXT(identity->triple, buffer_string(&text));
-        if (code == ENTER_BLOCK && read_block(module, &inner) == BLOCK_ATTRIBUTES) {
-            while (read_fixed(&inner, inner.code_width) == PLAIN_RECORD) {
-                read_record(&inner, &text);
-                note_cpu(cpu, &text);
-            }
-            module->damaged |= inner.damaged;
-        }
     }
     NEED(!text.failed);
-    return module->damaged ? malformed(err, "the bitcode module is corrupt") : OFFKIT_OK;
+    return *module->damaged ? malformed(err, "the bitcode module is corrupt") : OFFKIT_OK;
 }
 
 static offkit_runtime runtime_of(const char *triple)
@@ -158,24 +115,22 @@ static offkit_runtime runtime_of(const char *triple)
 
 static offkit_status read_top_level(span bytes, struct top_level *found, offkit_error *err)
 {
-    struct block top = {bytes, 32, 2};
+    span stream = bytes;
     *found = (struct top_level){0};
     if (!is_stream(bytes) &&
-        (!span_slice(bytes, load_le32(bytes, 8), load_le32(bytes, 12), &top.bytes) ||
-         !is_stream(top.bytes)))
+        (!span_slice(bytes, load_le32(bytes, 8), load_le32(bytes, 12), &stream) ||
+         !is_stream(stream)))
         return malformed(err, "the bitcode wrapper does not point at bitcode");
-    /* Like LLVM, ignore a few stray bytes at the end. */
-    while (top.bit / 8 + 8 < top.bytes.size && read_fixed(&top, top.code_width) == ENTER_BLOCK) {
-        struct block block;
-        uint64_t id = read_block(&top, &block);
-        if (id == BLOCK_MODULE && !found->module.bytes.size)
+    for (struct bits top = bits_open(stream, &found->damaged); bits_code(&top) == ENTER_BLOCK;) {
+        struct bits block = bits_enter(&top);
+        if (block.kind == BLOCK_MODULE && !found->module.bytes.size)
             found->module = block;
-        if (id == BLOCK_STRINGS)
+        if (block.kind == BLOCK_STRINGS)
             found->strings = block;
-        if (id == BLOCK_SYMBOLS)
+        if (block.kind == BLOCK_SYMBOLS)
             found->symbols = block;
     }
-    if (top.damaged || !found->module.bytes.size)
+    if (found->damaged || !found->module.bytes.size)
         return malformed(err, "truncated: the bitcode is incomplete");
     return OFFKIT_OK;
 }
@@ -197,17 +152,16 @@ offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_err
 }
 
 /* The contents of a block that defines the abbreviation {a constant, a blob} and uses it once. */
-static span read_blob(struct block block)
+static span read_blob(struct bits block)
 {
-    enum { ENCODING_BLOB = 5 };
-    span blob;
-    if (read_fixed(&block, block.code_width) != DEFINE_ABBREVIATION ||
-        read_variable(&block, 5) != 2 || !read_fixed(&block, 1) || !read_variable(&block, 8) ||
-        read_fixed(&block, 1) || read_fixed(&block, 3) != ENCODING_BLOB ||
-        read_fixed(&block, block.code_width) != FIRST_ABBREVIATED)
+    bool damaged = false;
+    block.damaged = &damaged; /* the rest of the stream can do without this block */
+    if (!block.bytes.size || bits_code(&block) != DEFINE_ABBREVIATION ||
+        bits_variable(&block, 5) != 2 || !bits_fixed(&block, 1) || !bits_variable(&block, 8) ||
+        bits_fixed(&block, 1) || bits_fixed(&block, 3) != AS_BLOB ||
+        bits_code(&block) != FIRST_ABBREVIATED)
         return (span){0};
-    uint64_t size = read_variable(&block, 6);
-    return span_slice(block.bytes, align_up(block.bit, 32) / 8, size, &blob) ? blob : (span){0};
+    return bits_bytes(&block, bits_variable(&block, 6));
 }
 
 /* In the table, a string is an offset and a size among the names. */

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { MODULE = 8, CONSTANTS = 11, BODY = 12, PRODUCER = 13, VALUE_NAMES = 14, METADATA = 15 };
-enum { STRINGS = 23, SYMBOLS = 25 };
 enum { VARIABLE = 7, FUNCTION = 8, COMDAT = 12, ALIAS = 14 }; /* a module's records */
 enum { DEEPEST_BLOCK = 8 };
 
@@ -99,34 +97,37 @@ static uint64_t hash_constant(struct module *module, uint64_t code)
 static bool is_metadata(uint64_t block, uint64_t code)
 {
     enum { NAMES_OFFSET = 13, SOURCE = 16, HASH = 17, INDEX_OFFSET = 38, INDEX = 39 };
-    return block == MODULE ? code == NAMES_OFFSET || code == SOURCE || code == HASH
-                           : block == METADATA && (code == INDEX_OFFSET || code == INDEX);
+    return block == BLOCK_MODULE
+               ? code == NAMES_OFFSET || code == SOURCE || code == HASH
+               : block == BLOCK_METADATA && (code == INDEX_OFFSET || code == INDEX);
 }
 
 static offkit_status hash_block(struct module *module, struct bit_block *block, unsigned depth,
                                 uint64_t *result, offkit_error *err)
 {
     struct bit_block inner;
-    *result = block->kind;
+    *result = block->bits.kind;
     if (depth > DEEPEST_BLOCK)
         return malformed(err, "the bitcode's blocks nest too deeply");
     for (enum bit_item item; (item = bitstream_next(block, &inner)) != BITS_END;) {
         uint64_t code = item == BITS_RECORD ? module->stream.record.items[0] : 0, hash;
         bool is_named = code == VARIABLE || code == FUNCTION || code == COMDAT || code == ALIAS;
-        if (item == BITS_BLOCK ? inner.kind == VALUE_NAMES : is_metadata(block->kind, code))
+        if (item == BITS_BLOCK ? inner.bits.kind == BLOCK_VALUE_NAMES
+                               : is_metadata(block->bits.kind, code))
             continue;
         if (item == BITS_BLOCK)
             TRY(hash_block(module, &inner, depth + 1, &hash, err));
-        else if (block->kind == MODULE && is_named)
+        else if (block->bits.kind == BLOCK_MODULE && is_named)
             TRY(hash_global(module, code, &hash, err));
         else
-            hash = block->kind == CONSTANTS && depth == 1 ? hash_constant(module, code)
-                                                          : hash_record(module);
-        if (item == BITS_BLOCK && inner.kind == BODY && module->bodies < module->functions.count) {
+            hash = block->bits.kind == BLOCK_CONSTANTS && depth == 1 ? hash_constant(module, code)
+                                                                     : hash_record(module);
+        if (item == BITS_BLOCK && inner.bits.kind == BLOCK_BODY &&
+            module->bodies < module->functions.count) {
             struct piece *function =
                 piece_at(module->cutter, module->functions.items[module->bodies++]);
             function->hash = hash;
-            function->figures.size = figure(inner.bytes.size);
+            function->figures.size = figure(inner.bits.bytes.size);
         } else {
             *result = hash_mix(*result, hash);
         }
@@ -138,7 +139,8 @@ static offkit_status hash_modules(struct module *module, struct bit_block top, o
 {
     struct bit_block block;
     for (uint64_t hash; bitstream_next(&top, &block) == BITS_BLOCK;) {
-        if (block.kind == PRODUCER || block.kind == STRINGS || block.kind == SYMBOLS)
+        if (block.bits.kind == BLOCK_PRODUCER || block.bits.kind == BLOCK_STRINGS ||
+            block.bits.kind == BLOCK_SYMBOLS)
             continue;
         TRY(hash_block(module, &block, 0, &hash, err));
         TRY(add_remainder(module->cutter, ROLE_OTHER, "module", 0, hash, err));
@@ -153,14 +155,14 @@ offkit_status cut_bitcode(struct cutter *cutter, span bytes, offkit_error *err)
     struct bit_block start = bitstream_open(&module.stream, &cutter->scratch, bytes), block, inner;
     size_t tables = 0;
     for (struct bit_block top = start; bitstream_next(&top, &block) == BITS_BLOCK;) {
-        if (block.kind == STRINGS && bitstream_next(&block, &inner) == BITS_RECORD) {
+        if (block.bits.kind == BLOCK_STRINGS && bitstream_next(&block, &inner) == BITS_RECORD) {
             module.strings = module.stream.blob;
             tables++;
         }
     }
     NEED(!cutter->scratch.failed);
     /* Wrapped, very old, or several modules in a row. */
-    if (tables != 1 || !span_starts_with(bytes, SPAN_LITERAL("BC")))
+    if (tables != 1 || !span_starts_with(bytes, BITCODE_MAGIC))
         return cut_opaque(cutter, bytes, err);
     return hash_modules(&module, start, err);
 }

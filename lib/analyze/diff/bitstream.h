@@ -1,11 +1,11 @@
-/* Walking all of an LLVM bitstream; lib/image/bitcode.c describes the format.
+/* Walking all of an LLVM bitstream, abbreviated records included.
  *
  * An abbreviation is a list of operands, each a literal or a way to read a number. A block knows
  * those that it has defined itself, after those that the BLOCKINFO block gave to its kind. */
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "image/bits.h"
 
 enum { MOST_BLOCK_KINDS = 32 };
 
@@ -18,15 +18,12 @@ struct bitstream {
     /* The latest record: its code, then its operands. */
     VEC(uint64_t) record;
     span blob;
-    bool damaged; /* sticks; every read then gives zero */
+    bool damaged;
 };
 
 struct bit_block {
     struct bitstream *stream;
-    uint64_t kind;
-    span bytes;
-    uint64_t bit;
-    unsigned code_width;
+    struct bits bits;
     abbreviation_list own;
 };
 

@@ -16,6 +16,8 @@
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define BUNDLE_SECTION ".hip_fatbin"
 #define BUNDLE_WRAPPER_SECTION ".hipFatBinSegment"
+#define KPACK_SECTION ".rocm_kpack_ref"
+enum { BUNDLE_WRAPPER_MAGIC = 0x48495046 };
 enum { HIP_ALIGNMENT = 4096, LONGEST_BUNDLE_ID = 4096 };
 /* Reaching an entry of a compressed bundle costs all that comes before it, and opening one holds
  * its table, or all of a text bundle, in memory. These keep both in proportion to the file. */

@@ -5,6 +5,7 @@
 #define FATBIN_SECTION ".nv_fatbin"
 #define FATBIN_RELOCATABLE_SECTION "__nv_relfatbin"
 #define FATBIN_WRAPPER_SECTION ".nvFatBinSegment"
+enum { FATBIN_WRAPPER_MAGIC = 0x466243b1 };
 /* The driver reads a fatbin's size as a signed 32-bit number. */
 #define LARGEST_FATBIN INT32_MAX
 

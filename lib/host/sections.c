@@ -6,7 +6,6 @@
 #include "container/offload.h"
 #include "support/text.h"
 
-#define KPACK_SECTION ".rocm_kpack_ref"
 enum { LONGEST_SHOWN_NAME = 1024 };
 
 static bool is_compilers_own(const struct elf_section *section)

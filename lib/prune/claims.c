@@ -10,6 +10,8 @@
  * Whoever holds any other reference may also know the container's size, or a place inside it. */
 #include "prune/plan.h"
 
+#include "container/bundle.h"
+#include "container/fatbin.h"
 #include "register/stub.h"
 
 #define IS_AT(record, field, offset)                                                               \
@@ -22,7 +24,7 @@ _Static_assert(IS_AT(stub_module, entries, MODULE_ENTRIES) &&
                    sizeof(struct stub_value) == VALUE_SIZE / POINTER_SIZE * sizeof(void *),
                "the stub's records have changed");
 
-enum { CUDA_WRAPPER_MAGIC = 0x466243b1, HIP_WRAPPER_MAGIC = 0x48495046, WRAPPER_CONTAINER = 8 };
+enum { WRAPPER_CONTAINER = 8 };
 /* Code may address a header's field, or start a loop a little way in. */
 enum { NEAR_THE_START = 16 };
 
@@ -56,8 +58,8 @@ static void claim_wrapper(const struct host *host, uint64_t place)
 {
     uint64_t magic = load_at(host, place - WRAPPER_CONTAINER, 4);
     uint64_t version = load_at(host, place - WRAPPER_CONTAINER + 4, 4);
-    if ((magic != CUDA_WRAPPER_MAGIC && magic != HIP_WRAPPER_MAGIC) || !version || version > 2 ||
-        !claim_container(host, place))
+    if ((magic != FATBIN_WRAPPER_MAGIC && magic != BUNDLE_WRAPPER_MAGIC) || !version ||
+        version > 2 || !claim_container(host, place))
         return;
     /* nvcc fills the array at start-up, from other wrappers; an optimiser may have done it. */
     uint64_t array = version == 2 ? target_at(host, place + POINTER_SIZE) : 0;

@@ -1,6 +1,7 @@
 #include "prune/prune.h"
 
 #include "base/output.h"
+#include "container/bundle.h"
 #include "host/archive.h"
 #include "prune/plan.h"
 
@@ -71,7 +72,7 @@ static offkit_status check_runtime_decompresses(const struct host *host, offkit_
 /* kpack's wrappers number the bundles of archives that lie elsewhere. */
 static offkit_status survey(const struct plan *plan, struct host *host, offkit_error *err)
 {
-    if (is_linked(host) && elf_find_section(&host->member->elf, ".rocm_kpack_ref"))
+    if (is_linked(host) && elf_find_section(&host->member->elf, KPACK_SECTION))
         return failure(err, OFFKIT_ABSENT,
                        "its device code is in kpack archives, so it cannot be pruned");
     if (is_linked(host) && plan->options->compression.codec)

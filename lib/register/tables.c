@@ -3,6 +3,7 @@
 #include "register/tables.h"
 
 #include "container/bundle.h"
+#include "container/fatbin.h"
 #include "container/offload.h"
 #include "register/runtimes.h"
 #include "register/stub.h"
@@ -19,7 +20,6 @@
     add_record(tables, datum, (const struct field[]){__VA_ARGS__},                                 \
                sizeof((const struct field[]){__VA_ARGS__}) / sizeof(struct field))
 
-enum { CUDA_WRAPPER_MAGIC = 0x466243b1, HIP_WRAPPER_MAGIC = 0x48495046 };
 /* The most that an entry takes on any host, and the size of a handle or a managed pointer. */
 enum { ENTRY_ROOM = 56, HANDLE_SIZE = 8, SHADOW_ALIGNMENT = 16 };
 #define NEAR_LIMIT GIB
@@ -278,7 +278,7 @@ static offkit_status add_wrapper(struct builder *builder, offkit_runtime runtime
     TRY(container_write(&layout, images, &container->bytes, err));
     *wrapper =
         add_datum(builder, is_hip ? AREA_HIP_WRAPPERS : AREA_CUDA_WRAPPERS, "struct stub_wrapper");
-    ADD_RECORD(builder, *wrapper, U32(is_hip ? HIP_WRAPPER_MAGIC : CUDA_WRAPPER_MAGIC), U32(1),
+    ADD_RECORD(builder, *wrapper, U32(is_hip ? BUNDLE_WRAPPER_MAGIC : FATBIN_WRAPPER_MAGIC), U32(1),
                TO(container), TO(NULL));
     return OFFKIT_OK;
 }

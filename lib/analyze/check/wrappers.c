@@ -11,7 +11,7 @@
 #include "elf/pointers.h"
 #include "support/text.h"
 
-enum { CUDA_MAGIC = 0x466243b1, HIP_MAGIC = 0x48495046, KPACK_MAGIC = 0x4b504948 };
+enum { KPACK_MAGIC = 0x4b504948 };
 enum { WRAPPER_VERSION = 4, WRAPPER_CONTAINER = 8, DEVICE_LINKED = 2 };
 
 struct walk {
@@ -71,7 +71,7 @@ static offkit_status read_section(struct walk *walk, size_t index, offkit_error 
             continue;
         wrapper.is_device_linked = elf_load(elf, record, WRAPPER_VERSION, 4) == DEVICE_LINKED;
         wrapper.fault = record.size < size ? "is cut short"
-                        : magic != (for_cuda ? CUDA_MAGIC : HIP_MAGIC)
+                        : magic != (for_cuda ? FATBIN_WRAPPER_MAGIC : BUNDLE_WRAPPER_MAGIC)
                             ? "has a wrong magic number"
                             : follow(walk, pointee, for_cuda, &wrapper);
         NEED(PUSH(walk->arena, walk->wrappers, wrapper));

@@ -4,6 +4,7 @@
 
 #include <offkit/base.h>
 #include <offkit/check.h>
+#include <offkit/compile.h>
 #include <offkit/diff.h>
 #include <offkit/entries.h>
 #include <offkit/file.h>

@@ -5,6 +5,8 @@ need gcc clang
 for header in "$ROOT"/include/offkit/*.h; do
     name=${header##*/}
     printf '#include <offkit/%s>\n' "$name" "$name" >"${name%.h}.c"
+    # launch.h is for programs that have libomptarget and no liboffkit.
+    [[ $name = offkit.h || $name = launch.h ]] || has "$(cat "$ROOT/include/offkit/offkit.h")" "<offkit/$name>"
 done
 
 strict=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -Wredundant-decls -Werror)

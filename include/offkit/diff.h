@@ -94,13 +94,13 @@ typedef struct offkit_diff_options {
     unsigned jobs;
 } offkit_diff_options;
 
-/** Compares two files, or two folders, whose files are paired by their relative paths. Device code
- *  that cannot be read is an error, unless the two files are equal. */
-OFFKIT_API offkit_status offkit_diff(const char *before, const char *after,
+/** Compares two open files. Device code that cannot be read is an error, unless the two files are
+ *  equal. */
+OFFKIT_API offkit_status offkit_diff(const offkit_file *before, const offkit_file *after,
                                      const offkit_diff_options *options,
                                      offkit_difference **difference, offkit_error *err);
-/** The same for open files. */
-OFFKIT_API offkit_status offkit_diff_files(const offkit_file *before, const offkit_file *after,
+/** The same for two files, or for two folders, whose files are paired by their relative paths. */
+OFFKIT_API offkit_status offkit_diff_paths(const char *before, const char *after,
                                            const offkit_diff_options *options,
                                            offkit_difference **difference, offkit_error *err);
 /** Accepts NULL. */

@@ -87,12 +87,12 @@ typedef struct offkit_size_options {
     unsigned jobs;
 } offkit_size_options;
 
-/** Measures files and folders. A thin archive counts with its members' files. */
-OFFKIT_API offkit_status offkit_size(const char *const *paths, size_t count,
+/** Measures open files. A thin archive counts with its members' files. */
+OFFKIT_API offkit_status offkit_size(const offkit_file *const *files, size_t count,
                                      const offkit_size_options *options, offkit_sizes **sizes,
                                      offkit_error *err);
-/** The same for open files. */
-OFFKIT_API offkit_status offkit_size_files(const offkit_file *const *files, size_t count,
+/** The same for files and the files under folders. One that is reached twice counts once. */
+OFFKIT_API offkit_status offkit_size_paths(const char *const *paths, size_t count,
                                            const offkit_size_options *options, offkit_sizes **sizes,
                                            offkit_error *err);
 /** Accepts NULL. */

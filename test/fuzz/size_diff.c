@@ -32,7 +32,7 @@ static void measure(const offkit_file *file, size_t size, size_t view_count)
                                    .jobs = 1};
     offkit_sizes *sizes;
     offkit_output page = {0};
-    if (offkit_size_files(&file, 1, &options, &sizes, NULL))
+    if (offkit_size(&file, 1, &options, &sizes, NULL))
         return;
     require(sizes->total.stored == size);
     check_sums(&sizes->total);
@@ -48,7 +48,7 @@ static void compare(const offkit_file *before, span other)
     offkit_difference *difference;
     if (offkit_open_memory(other, NULL, &after, NULL))
         return;
-    if (offkit_diff_files(before, after, &options, &difference, NULL) == OFFKIT_OK)
+    if (offkit_diff(before, after, &options, &difference, NULL) == OFFKIT_OK)
         require(difference->change || !difference->images_before);
     offkit_difference_free(difference);
     offkit_close(after);

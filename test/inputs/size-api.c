@@ -14,8 +14,8 @@ int main(int argc, char **argv)
     offkit_error err = {0};
     if (argc != 3 || offkit_open(argv[1], NULL, &before, &err) ||
         offkit_open(argv[2], NULL, &after, &err) ||
-        offkit_size_files((const offkit_file *[]){before, after}, 2, &options, &sizes, &err) ||
-        offkit_diff_files(before, after, NULL, &difference, &err) ||
+        offkit_size((const offkit_file *[]){before, after}, 2, &options, &sizes, &err) ||
+        offkit_diff(before, after, NULL, &difference, &err) ||
         offkit_sizes_write_html(sizes, NULL, &page, &err)) {
         fprintf(stderr, "%s\n", err.message);
         return 1;

@@ -354,7 +354,7 @@ static offkit_status call_size(void)
     offkit_view views[] = {OFFKIT_VIEW_ARCH, OFFKIT_VIEW_TEMPLATE, OFFKIT_VIEW_KERNEL};
     offkit_size_options options = {sizeof options, views, COUNT_OF(views), NULL, true, 1};
     offkit_sizes *sizes;
-    TRY(offkit_size(&path, 1, &options, &sizes, &err));
+    TRY(offkit_size_paths(&path, 1, &options, &sizes, &err));
     note("%zu %zu", sizes->duplicate_count, sizes->problem_count);
     offkit_status status = offkit_sizes_write_html(sizes, "title", output(RESULT), &err);
     offkit_sizes_free(sizes);
@@ -365,7 +365,7 @@ static offkit_status call_diff(void)
 {
     offkit_diff_options options = {sizeof options, .jobs = 1};
     offkit_difference *difference;
-    TRY(offkit_diff(path, other_path, &options, &difference, &err));
+    TRY(offkit_diff_paths(path, other_path, &options, &difference, &err));
     for (size_t i = 0; i < difference->file_count; i++) {
         const offkit_image_change *image = difference->files[i].images;
         for (size_t left = difference->files[i].image_count; left--; image++) {

@@ -81,7 +81,8 @@ static enum exit_status run(struct words operands)
     offkit_diff_options options = {sizeof options, &settings.selector, settings.jobs};
     offkit_difference *difference;
     offkit_error err;
-    check(offkit_diff(operands.items[0], operands.items[1], &options, &difference, &err), &err);
+    check(offkit_diff_paths(operands.items[0], operands.items[1], &options, &difference, &err),
+          &err);
     at_end(free_difference, difference);
     if (!difference->images_before && !difference->images_after && has_selector())
         die("no image on either side matches, so nothing was compared");

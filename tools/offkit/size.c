@@ -103,7 +103,7 @@ static enum exit_status run(struct words operands)
     options.find_duplicates |= page != NULL;
     offkit_sizes *sizes;
     offkit_error err;
-    check(offkit_size(operands.items, operands.count, &options, &sizes, &err), &err);
+    check(offkit_size_paths(operands.items, operands.count, &options, &sizes, &err), &err);
     at_end(free_sizes, sizes);
 
     CLEANUP(buffer_free) struct buffer out = {0};

@@ -266,8 +266,9 @@ static offkit_status conclude(struct difference *difference, offkit_status statu
     return OFFKIT_OK;
 }
 
-offkit_status offkit_diff(const char *before, const char *after, const offkit_diff_options *options,
-                          offkit_difference **result, offkit_error *err)
+offkit_status offkit_diff_paths(const char *before, const char *after,
+                                const offkit_diff_options *options, offkit_difference **result,
+                                offkit_error *err)
 {
     struct difference *difference;
     offkit_status status = begin(&difference, options, err);
@@ -275,9 +276,9 @@ offkit_status offkit_diff(const char *before, const char *after, const offkit_di
                     result);
 }
 
-offkit_status offkit_diff_files(const offkit_file *before, const offkit_file *after,
-                                const offkit_diff_options *options, offkit_difference **result,
-                                offkit_error *err)
+offkit_status offkit_diff(const offkit_file *before, const offkit_file *after,
+                          const offkit_diff_options *options, offkit_difference **result,
+                          offkit_error *err)
 {
     struct difference *difference;
     offkit_status status = begin(&difference, options, err);

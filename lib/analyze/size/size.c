@@ -283,9 +283,9 @@ static offkit_status conclude(struct measurement *measurement, offkit_status sta
     return OFFKIT_OK;
 }
 
-offkit_status offkit_size(const char *const *paths, size_t count,
-                          const offkit_size_options *options, offkit_sizes **sizes,
-                          offkit_error *err)
+offkit_status offkit_size_paths(const char *const *paths, size_t count,
+                                const offkit_size_options *options, offkit_sizes **sizes,
+                                offkit_error *err)
 {
     struct measurement *measurement;
     struct map seen = {0};
@@ -295,9 +295,9 @@ offkit_status offkit_size(const char *const *paths, size_t count,
     return conclude(measurement, status, sizes, err);
 }
 
-offkit_status offkit_size_files(const offkit_file *const *files, size_t count,
-                                const offkit_size_options *options, offkit_sizes **sizes,
-                                offkit_error *err)
+offkit_status offkit_size(const offkit_file *const *files, size_t count,
+                          const offkit_size_options *options, offkit_sizes **sizes,
+                          offkit_error *err)
 {
     struct measurement *measurement;
     offkit_status status = begin(&measurement, options, err);

@@ -1,6 +1,5 @@
-#include "check_gpus.h"
 #include "check_print.h"
-#include "link.h"
+#include "gpus.h"
 
 #include "support/text.h"
 

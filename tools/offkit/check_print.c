@@ -137,12 +137,9 @@ static void print_left_out(struct buffer *out, const offkit_reports *reports)
     if (reports->count && !reports->without_code && !skipped)
         return;
     bool has_rows = reports->count > skipped;
-    const offkit_selector *selector = &settings.selector;
-    bool is_narrowed = selector->kernel || selector->arch || selector->kind || selector->runtime ||
-                       selector->index_count;
     buffer_printf(out, "%sNo %sdevice code in %zu %sfile%s", has_rows ? "\n" : "",
-                  is_narrowed ? "matching " : "", reports->without_code, has_rows ? "other " : "",
-                  reports->without_code == 1 ? "" : "s");
+                  has_selector() ? "matching " : "", reports->without_code,
+                  has_rows ? "other " : "", reports->without_code == 1 ? "" : "s");
     if (skipped)
         buffer_printf(out, ", and %zu for other systems that offkit cannot search", skipped);
     buffer_puts(out, ".\n");

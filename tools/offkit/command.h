@@ -54,11 +54,18 @@ extern struct settings settings;
 
 extern const struct flag output_flags[], json_flags[], selector_flags[], image_flags[];
 
+/* Whether any of the selector flags is given. */
+bool has_selector(void);
+
 /* Parses the words, of which the first is the command's name, and runs it. */
 enum exit_status run_command(const struct command *command, struct words words);
 /* Replaces each @FILE by the words in that file. */
 struct words expand_response_files(struct words words);
 void words_push(struct words *words, const char *word);
+/* Adds the items of a list that is separated by commas. */
+void push_list(struct words *words, const char *list);
+/* A copy of `size` characters, until the process ends. */
+const char *keep_text(const char *text, size_t size);
 
 /* Messages go to standard error as one line of printable text. */
 void report(const char *format, ...) PRINTF_LIKE(1);

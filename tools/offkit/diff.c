@@ -63,14 +63,6 @@ static void free_difference(const void *difference)
     offkit_difference_free((offkit_difference *)difference);
 }
 
-/* A mistyped selector must not pass a gate. */
-static bool has_selector(void)
-{
-    const offkit_selector *selector = &settings.selector;
-    return selector->arch || selector->gpu || selector->kind || selector->runtime ||
-           selector->kernel || selector->index_count;
-}
-
 static enum exit_status run(struct words operands)
 {
     bool has_limits = max_growth >= 0 || forbids_spills;
@@ -84,6 +76,7 @@ static enum exit_status run(struct words operands)
     check(offkit_diff_paths(operands.items[0], operands.items[1], &options, &difference, &err),
           &err);
     at_end(free_difference, difference);
+    /* A mistyped selector must not pass a gate. */
     if (!difference->images_before && !difference->images_after && has_selector())
         die("no image on either side matches, so nothing was compared");
 

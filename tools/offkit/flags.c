@@ -112,6 +112,13 @@ const struct flag selector_flags[] = {
     {0},
 };
 
+bool has_selector(void)
+{
+    const offkit_selector *selector = &settings.selector;
+    return selector->arch || selector->gpu || selector->kind || selector->runtime ||
+           selector->kernel || selector->index_count;
+}
+
 static void print_help(const struct flag *flag, const char *value);
 
 static const struct flag universal_flags[] = {

@@ -25,16 +25,12 @@ void request_argument(offkit_link_tool tool, const char *triple, const char *tex
 /* Completes `request.options`, and gives the inputs. */
 offkit_link_inputs finish_request(void);
 
-/* A copy of `size` characters, until the process ends. */
-const char *keep_text(const char *text, size_t size);
-/* Likewise, of the two texts together. */
+/* The two texts together, until the process ends. */
 const char *join(const char *first, const char *second);
 /* What follows `prefix`, or NULL if the word does not begin so. */
 const char *after(const char *word, const char *prefix);
 /* Whether `word` is one of the names, which are separated by blanks. */
 bool is_among(const char *word, const char *names);
-/* Adds the items of a list that is separated by commas. */
-void push_list(struct words *words, const char *list);
 /* Takes "TRIPLE=" off the front of a value, and returns the triple or NULL. */
 const char *take_triple(const char **value);
 

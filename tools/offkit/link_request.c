@@ -54,15 +54,6 @@ offkit_link_inputs finish_request(void)
     return (offkit_link_inputs){request.inputs, request.input_count};
 }
 
-const char *keep_text(const char *text, size_t size)
-{
-    char *copy = strndup(text, size);
-    if (!copy)
-        die("out of memory");
-    at_end(offkit_free, copy);
-    return copy;
-}
-
 const char *join(const char *first, const char *second)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
@@ -81,14 +72,6 @@ bool is_among(const char *word, const char *names)
         if ((size = strcspn(names, " ")) == strlen(word) && strncmp(names, word, size) == 0)
             return true;
     return false;
-}
-
-void push_list(struct words *words, const char *list)
-{
-    for (size_t size; *list; list += size + (list[size] != 0)) {
-        size = strcspn(list, ",");
-        words_push(words, keep_text(list, size));
-    }
 }
 
 /* An option's name begins with a dash, and a triple only has them inside. */

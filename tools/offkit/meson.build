@@ -1,6 +1,6 @@
 tool_sources = files(
-  'check.c', 'check_gpus.c', 'check_json.c', 'check_print.c', 'compile.c', 'diff.c', 'diff_json.c',
-  'diff_text.c', 'extract.c', 'flags.c', 'inputs.c', 'inspect.c', 'link.c', 'link_host_words.c',
+  'check.c', 'check_json.c', 'check_print.c', 'compile.c', 'diff.c', 'diff_json.c',
+  'diff_text.c', 'extract.c', 'flags.c', 'gpus.c', 'inputs.c', 'inspect.c', 'link.c', 'link_host_words.c',
   'link_request.c', 'link_wrapper.c', 'link_wrapper_words.c', 'list_entries.c', 'list_images.c',
   'list_symbols.c', 'main.c', 'pack.c', 'process.c', 'prune.c', 'size.c', 'size_json.c',
   'size_text.c', 'table.c', 'unpack.c', 'words.c', 'wrap.c',

@@ -44,12 +44,9 @@ static offkit_images prepare(struct words operands)
 
 static enum exit_status pack_manifest(struct words operands)
 {
-    const offkit_selector *selector = &settings.selector;
     const offkit_compression *compression = &options.compression;
     if (operands.count || format || options.llvm || options.host || options.alignment ||
-        options.text_comment || compression->codec || compression->decompress || selector->arch ||
-        selector->gpu || selector->kind || selector->runtime || selector->kernel ||
-        selector->index_count)
+        options.text_comment || compression->codec || compression->decompress || has_selector())
         die_of_usage(
             "the manifest says what to pack and how; edit it rather than give images or options");
     offkit_output output = {required_output((struct words){&manifest, 1})};

@@ -1,4 +1,4 @@
-#include "check_gpus.h"
+#include "gpus.h"
 #include "listing.h"
 #include "table.h"
 

@@ -20,6 +20,23 @@ void words_push(struct words *words, const char *word)
     words->items[words->count++] = word;
 }
 
+const char *keep_text(const char *text, size_t size)
+{
+    char *copy = strndup(text, size);
+    if (!copy)
+        die("out of memory");
+    at_end(offkit_free, copy);
+    return copy;
+}
+
+void push_list(struct words *words, const char *list)
+{
+    for (size_t size; *list; list += size + (list[size] != 0)) {
+        size = strcspn(list, ",");
+        words_push(words, keep_text(list, size));
+    }
+}
+
 /* The file's text, until the process ends. */
 static char *read_text(const char *path)
 {

@@ -1,7 +1,6 @@
 /* Lists of GPUs, as check and prune take them. Build systems separate theirs with commas,
  * semicolons or blanks. */
-#include "check_gpus.h"
-#include "link.h"
+#include "gpus.h"
 
 #include "support/text.h"
 

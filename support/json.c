@@ -112,6 +112,14 @@ void json_number(struct json *json, const char *key, uint64_t value)
     buffer_decimal(json->out, value);
 }
 
+void json_optional(struct json *json, const char *key, bool is_known, uint64_t value)
+{
+    if (is_known)
+        json_number(json, key, value);
+    else
+        json_string(json, key, NULL);
+}
+
 void json_signed(struct json *json, const char *key, int64_t value)
 {
     begin_value(json, key);

@@ -18,5 +18,7 @@ void json_string(struct json *json, const char *key, const char *text);
 void json_text(struct json *json, const char *key, const void *text, size_t size);
 void json_hex(struct json *json, const char *key, const uint8_t *bytes, size_t size);
 void json_number(struct json *json, const char *key, uint64_t value);
+/* Null unless `is_known`. */
+void json_optional(struct json *json, const char *key, bool is_known, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 void json_bool(struct json *json, const char *key, bool value);

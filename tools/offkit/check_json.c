@@ -8,14 +8,6 @@
 
 #define FLUSH_SIZE (64 * KIB)
 
-static void print_optional(struct json *json, const char *key, bool is_set, uint64_t number)
-{
-    if (is_set)
-        json_number(json, key, number);
-    else
-        json_string(json, key, NULL);
-}
-
 static void print_cuda(struct json *json, const char *key, unsigned cuda)
 {
     char text[32];
@@ -63,7 +55,7 @@ static void print_answer(struct json *json, const offkit_answer *answer)
     json_string(json, "condition", answer->condition);
     json_string(json, "ptx_version", answer->ptx_version);
     print_cuda(json, "needs_cuda", answer->needs_cuda);
-    print_optional(json, "needs_driver", answer->needs_branch, answer->needs_branch);
+    json_optional(json, "needs_driver", answer->needs_branch, answer->needs_branch);
     json_open(json, "containers", '{');
     json_number(json, "native", answer->native);
     json_number(json, "jit", answer->jit);
@@ -91,7 +83,7 @@ static void print_wholeness(struct json *json, const offkit_report *checked)
         json_open(json, NULL, '{');
         json_string(json, "kind", offkit_finding_kind_name(finding->kind));
         json_string(json, "member", finding->member);
-        print_optional(json, "image", finding->image >= 0, (uint64_t)finding->image);
+        json_optional(json, "image", finding->image >= 0, (uint64_t)finding->image);
         json_string(json, "symbol", finding->symbol);
         json_string(json, "message", finding->message);
         json_close(json, '}');

@@ -1,6 +1,6 @@
 #include "diff.h"
 
-#include "support/json.h"
+#include "listing.h"
 
 static void print_metadata(struct json *json, unsigned bits)
 {
@@ -11,14 +11,6 @@ static void print_metadata(struct json *json, unsigned bits)
     json_close(json, ']');
 }
 
-static void print_figure(struct json *json, const char *key, int64_t figure)
-{
-    if (figure == OFFKIT_UNKNOWN)
-        json_string(json, key, NULL);
-    else
-        json_signed(json, key, figure);
-}
-
 static void print_figures(struct json *json, const char *key, const offkit_figures *figures)
 {
     if (!figures) {
@@ -26,12 +18,12 @@ static void print_figures(struct json *json, const char *key, const offkit_figur
         return;
     }
     json_open(json, key, '{');
-    print_figure(json, "size", figures->size);
-    print_figure(json, "registers", figures->registers);
-    print_figure(json, "scalar_registers", figures->scalar_registers);
-    print_figure(json, "spills", figures->spills);
-    print_figure(json, "stack", figures->stack);
-    print_figure(json, "shared", figures->shared);
+    print_figure_json(json, "size", figures->size);
+    print_figure_json(json, "registers", figures->registers);
+    print_figure_json(json, "scalar_registers", figures->scalar_registers);
+    print_figure_json(json, "spills", figures->spills);
+    print_figure_json(json, "stack", figures->stack);
+    print_figure_json(json, "shared", figures->shared);
     json_close(json, '}');
 }
 

@@ -91,10 +91,7 @@ void print_entries_json(struct json *json, const offkit_entries *entries)
         json_number(json, "flags", entry->flags);
         json_number(json, "data", entry->data);
         json_string(json, "symbol", entry->symbol);
-        if (entry->has_address)
-            json_number(json, "address", entry->address);
-        else
-            json_string(json, "address", NULL);
+        json_optional(json, "address", entry->has_address, entry->address);
         json_number(json, "layout", entry->version);
         json_string(json, "member", entry->member);
         json_string(json, "section", entry->section);

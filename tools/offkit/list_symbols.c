@@ -143,24 +143,21 @@ void print_symbols(struct buffer *out, const offkit_symbols *symbols, const char
                 : "    offkit cannot see inside this kind of image (for bitcode, build it with llvm-N-dev)\n");
 }
 
-static void print_figure(struct json *json, const char *key, int64_t figure)
+void print_figure_json(struct json *json, const char *key, int64_t figure)
 {
-    if (figure == OFFKIT_UNKNOWN)
-        json_string(json, key, NULL);
-    else
-        json_signed(json, key, figure);
+    json_optional(json, key, figure != OFFKIT_UNKNOWN, (uint64_t)figure);
 }
 
 static void print_kernel_json(struct json *json, const offkit_symbol *kernel)
 {
-    print_figure(json, "registers", kernel->registers);
-    print_figure(json, "scalar_registers", kernel->scalar_registers);
-    print_figure(json, "shared", kernel->shared);
-    print_figure(json, "stack", kernel->stack);
-    print_figure(json, "local", kernel->local_memory);
-    print_figure(json, "constant", kernel->constant_memory);
-    print_figure(json, "spills", kernel->spills);
-    print_figure(json, "max_threads", kernel->max_threads);
+    print_figure_json(json, "registers", kernel->registers);
+    print_figure_json(json, "scalar_registers", kernel->scalar_registers);
+    print_figure_json(json, "shared", kernel->shared);
+    print_figure_json(json, "stack", kernel->stack);
+    print_figure_json(json, "local", kernel->local_memory);
+    print_figure_json(json, "constant", kernel->constant_memory);
+    print_figure_json(json, "spills", kernel->spills);
+    print_figure_json(json, "max_threads", kernel->max_threads);
     if (!kernel->parameters_known) {
         json_string(json, "parameters", NULL);
         return;

@@ -16,6 +16,8 @@ void print_image_json(struct json *json, const offkit_image *image);
 /* `glob` chooses among the kernels, and may be NULL. */
 void print_symbols(struct buffer *out, const offkit_symbols *symbols, const char *glob);
 void print_symbols_json(struct json *json, const offkit_symbols *symbols, const char *glob);
+/* Null for OFFKIT_UNKNOWN. */
+void print_figure_json(struct json *json, const char *key, int64_t figure);
 
 void print_entries(struct buffer *out, const offkit_entries *entries);
 void print_entries_json(struct json *json, const offkit_entries *entries);

@@ -33,7 +33,9 @@ for language in cuda hip; do
     ar r libmain.a main.o
     same "$(undefined 0 --allow-from allowed libmain.a)" ''
 done
-refuses 'absent: cannot read' offkit check --allow-from absent libmain.a
+iconv -f utf-8 -t utf-16 allowed >wide
+refuses 'wide: .* must be UTF-8' offkit check --allow-from wide libmain.a
+refuses 'absent: cannot open' offkit check --allow-from absent libmain.a
 
 # An object is expected to need others, and host bitcode is no device code.
 offkit check main.o

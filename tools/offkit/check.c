@@ -3,9 +3,6 @@
 
 #include "support/text.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static struct words gpu_lists, allowed;
@@ -22,22 +19,16 @@ static const struct flag gpu_flags[] = {
 /* One name or glob on a line; a C++ name has blanks inside. */
 static void allow_from(const struct flag *flag, const char *path)
 {
-    static const char blanks[] = " \t\r\n", mark[] = "\xef\xbb\xbf";
-    FILE *file = fopen(path, "re");
-    char *line = NULL;
-    for (size_t capacity = 0; file && getline(&line, &capacity, file) >= 0;) {
-        const char *name = starts_with(line, mark) ? line + strlen(mark) : line;
-        name += strspn(name, blanks);
-        size_t size = strcspn(name, "#");
-        while (size && strchr(blanks, name[size - 1]))
+    static const char blanks[] = " \t\r";
+    for (char *rest = read_text(path, "list of symbols"), *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, blanks);
+        size_t size = strcspn(line, "#");
+        while (size && strchr(blanks, line[size - 1]))
             size--;
+        line[size] = 0;
         if (size)
-            words_push(flag->target, keep_text(name, size));
+            words_push(flag->target, line);
     }
-    free(line);
-    if (!file || ferror(file))
-        die("%s: cannot read: %s", path, strerror(errno));
-    fclose(file);
 }
 
 static const struct flag library_flags[] = {

@@ -66,6 +66,8 @@ void words_push(struct words *words, const char *word);
 void push_list(struct words *words, const char *list);
 /* A copy of `size` characters, until the process ends. */
 const char *keep_text(const char *text, size_t size);
+/* A file's text, likewise, without a byte order mark. `what` is the noun for an error. */
+char *read_text(const char *path, const char *what);
 
 /* Messages go to standard error as one line of printable text. */
 void report(const char *format, ...) PRINTF_LIKE(1);

@@ -1,4 +1,4 @@
-/* Lists of words, and response files. */
+/* Lists of words, and the text files that hold them. */
 #include "command.h"
 
 #include "support/text.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { DEEPEST_RESPONSE_FILE = 16, MOST_RESPONSE_FILES = 2000 };
-#define LARGEST_RESPONSE_FILE (256 * MIB)
+#define LARGEST_TEXT (256 * MIB)
 
 void words_push(struct words *words, const char *word)
 {
@@ -37,24 +37,23 @@ void push_list(struct words *words, const char *list)
     }
 }
 
-/* The file's text, until the process ends. */
-static char *read_text(const char *path)
+char *read_text(const char *path, const char *what)
 {
     FILE *file = fopen(path, "re");
     struct buffer text = {0};
     if (!file)
-        die("%s: cannot open the response file: %s", path, strerror(errno));
-    for (size_t count = 1; count && text.size <= LARGEST_RESPONSE_FILE; text.size += count) {
+        die("%s: cannot open the %s: %s", path, what, strerror(errno));
+    for (size_t count = 1; count && text.size <= LARGEST_TEXT; text.size += count) {
         uint8_t *end = buffer_reserve(&text, BUFSIZ);
         count = end ? fread(end, 1, BUFSIZ, file) : 0;
     }
     size_t length = strlen(buffer_string(&text));
     at_end(offkit_free, text.data);
     if (ferror(file) || text.failed)
-        die("%s: cannot read the response file: %s", path, strerror(errno));
+        die("%s: cannot read the %s: %s", path, what, strerror(errno));
     fclose(file);
-    if (length != text.size || text.size > LARGEST_RESPONSE_FILE)
-        die("%s: a response file must be UTF-8 text of at most 256 MiB", path);
+    if (length != text.size || text.size > LARGEST_TEXT)
+        die("%s: a %s must be UTF-8 text of at most 256 MiB", path, what);
     char *start = (char *)text.data;
     return starts_with(start, "\xef\xbb\xbf") ? start + 3 : start;
 }
@@ -91,7 +90,7 @@ static void expand(struct words *out, const char *word, unsigned depth, unsigned
     }
     if (depth == DEEPEST_RESPONSE_FILE || ++*files > MOST_RESPONSE_FILES)
         die("%s: response files include one another without end", word + 1);
-    char *text = read_text(word + 1);
+    char *text = read_text(word + 1, "response file");
     for (const char *inner; (inner = take_word(&text, word + 1));)
         expand(out, inner, depth + 1, files);
 }

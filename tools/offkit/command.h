@@ -81,6 +81,8 @@ void *resize(void *items, size_t count, size_t size);
 /* Writes the buffer to standard output and empties it. */
 void flush(struct buffer *out);
 
+/* "-" is none, whatever the working folder holds. */
+bool is_folder(const char *operand);
 /* Opens a file until the process ends. */
 offkit_file *open_file(const char *path, offkit_open_options options);
 /* Reports what could not be listed. EXIT_ERROR if that is damage. */

@@ -52,6 +52,12 @@ static const char *path_of(const char *operand)
     return path;
 }
 
+bool is_folder(const char *operand)
+{
+    struct stat status;
+    return !same_text(operand, "-") && stat(operand, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static void close_file(const void *file)
 {
     offkit_close((offkit_file *)file);

@@ -7,7 +7,6 @@
 #include <offkit/prune.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static offkit_prune_options options = {.size = sizeof options};
 static struct words gpu_lists, gpus;
@@ -198,9 +197,8 @@ static void add_file(void *context, const char *path, const offkit_file *file,
 
 static offkit_status prune_operand(struct summary *summary, const char *path, offkit_error *err)
 {
-    struct stat status;
     const char *destination = dry_run ? NULL : settings.output;
-    if (!same_text(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (is_folder(path)) {
         summary->is_brief = true;
         return offkit_prune_tree(path, &options, destination, add_file, summary, err);
     }

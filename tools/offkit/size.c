@@ -58,13 +58,9 @@ offkit_size_row gather_rows(const offkit_size_row *parent, size_t most, size_t *
 
 static void choose_views(struct words operands)
 {
-    offkit_paths paths = {0};
     if (options.view_count)
         return;
-    if (page && operands.count == 1 &&
-        offkit_find_files(operands.items[0], &paths, NULL) == OFFKIT_OK)
-        offkit_free((const void *)paths.items);
-    if (page && (operands.count > 1 || paths.is_folder))
+    if (page && (operands.count > 1 || is_folder(operands.items[0])))
         add_view(OFFKIT_VIEW_FILE);
     add_view(OFFKIT_VIEW_ARCH);
     if (page) {

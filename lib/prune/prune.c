@@ -17,8 +17,8 @@ const char *offkit_fate_name(offkit_fate fate)
     return (size_t)fate < COUNT_OF(names) ? names[fate] : NULL;
 }
 
-offkit_status prune_options(const offkit_prune_options *given, offkit_prune_options *options,
-                            offkit_error *err)
+offkit_status prune_read_options(const offkit_prune_options *given, offkit_prune_options *options,
+                                 offkit_error *err)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct audience audience;
@@ -219,7 +219,7 @@ offkit_status offkit_prune(const offkit_file *file, const offkit_prune_options *
     offkit_pruning report, *copy = NULL;
     if (result)
         *result = NULL;
-    TRY(prune_options(given, &options, err));
+    TRY(prune_read_options(given, &options, err));
     TRY(check_destination(file->input, options.in_place, output, err));
     TRY(prune_plan(file, &options, &rope, &report, err));
     NEED(!result || (copy = copy_report(&report, options.gpu_count, file->images.count)));

@@ -179,6 +179,17 @@ static uint64_t room_of(const struct piece *piece)
     return piece->freedom == MOVABLE ? piece->contents.size : piece->container->bytes.size;
 }
 
+static void pack_downward(const struct host *host, struct site *site)
+{
+    uint64_t end = 0;
+    FOR_EACH (piece, site->pieces) {
+        if (piece->freedom == MOVABLE)
+            piece->to = site->address +
+                        align_up(end, piece->contents.size ? alignment_of(host, site, piece) : 1);
+        end = piece->to - site->address + room_of(piece);
+    }
+}
+
 /* Free space can be cut only from a section's ends, so whatever comes before the first container
  * that cannot move is packed up against it. */
 static void pack_upward(const struct host *host, struct site *site)
@@ -214,26 +225,8 @@ static void append_piece(struct piece *piece, uint64_t room, struct rope *out)
     rope_zeros(out, room - contents->size);
 }
 
-offkit_status pack_site(const struct host *host, struct site *site, offkit_error *err)
+static void join_pieces(struct site *site)
 {
-    site->start = site->address;
-    site->contents = (struct rope){.arena = host->arena};
-    FOR_EACH (piece, site->pieces) {
-        NEED(!piece->contents.arena->failed);
-        piece->total_size = piece->contents.size;
-        site->changed |= piece->changed;
-    }
-    if (!site->changed)
-        return OFFKIT_OK;
-    uint64_t end = 0;
-    FOR_EACH (piece, site->pieces) {
-        if (piece->freedom == MOVABLE)
-            piece->to = site->address +
-                        align_up(end, piece->contents.size ? alignment_of(host, site, piece) : 1);
-        end = piece->to - site->address + room_of(piece);
-    }
-    pack_upward(host, site);
-
     struct piece *last = NULL;
     FOR_EACH (piece, site->pieces) {
         if (!piece->contents.size)
@@ -248,5 +241,21 @@ offkit_status pack_site(const struct host *host, struct site *site, offkit_error
     bool keeps_end = site->pieces.items[site->pieces.count - 1].freedom != MOVABLE;
     if (last)
         append_piece(last, keeps_end ? site_end(site) - last->to : room_of(last), &site->contents);
+}
+
+offkit_status pack_site(const struct host *host, struct site *site, offkit_error *err)
+{
+    site->start = site->address;
+    site->contents = (struct rope){.arena = host->arena};
+    FOR_EACH (piece, site->pieces) {
+        NEED(!piece->contents.arena->failed);
+        piece->total_size = piece->contents.size;
+        site->changed |= piece->changed;
+    }
+    if (!site->changed)
+        return OFFKIT_OK;
+    pack_downward(host, site);
+    pack_upward(host, site);
+    join_pieces(site);
     return OFFKIT_OK;
 }

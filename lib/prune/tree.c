@@ -91,9 +91,7 @@ static offkit_status leave_file(const struct tree *tree, const struct entry *ent
         rope_payload(&rope, payload_plain(input, input->bytes));
         TRY(write_copy(tree, entry, copy, &rope, false, err));
     }
-    if (problem->status == OFFKIT_NO_MATCH)
-        return OFFKIT_OK;
-    if (tree->listen)
+    if (tree->listen && problem->status != OFFKIT_NO_MATCH)
         tree->listen(tree->context, entry->path, NULL, NULL, problem);
     return OFFKIT_OK;
 }
@@ -258,7 +256,7 @@ offkit_status offkit_prune_tree(const char *folder, const offkit_prune_options *
     CLEANUP(tree_free) struct tree tree = {
         .root = folder, .output = output, .listen = listen, .context = context};
     struct stat status;
-    TRY(prune_options(options, &tree.options, err));
+    TRY(prune_read_options(options, &tree.options, err));
     if (stat(folder, &status))
         return fail_system(err, "%s: cannot open", folder);
     if (!S_ISDIR(status.st_mode))

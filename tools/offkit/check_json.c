@@ -73,7 +73,7 @@ static void print_answer(struct json *json, const offkit_answer *answer)
 
 static void print_wholeness(struct json *json, const offkit_report *checked)
 {
-    json_string(json, "verdict", wholeness_of(checked));
+    json_string(json, "verdict", wholeness_word(checked));
     json_number(json, "opaque_images", checked->opaque_images);
     json_number(json, "entries", checked->entries);
     json_number(json, "wrappers", checked->wrappers);

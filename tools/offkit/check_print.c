@@ -164,12 +164,29 @@ void print_answers(struct buffer *out, const offkit_reports *reports, offkit_dev
     print_left_out(out, reports);
 }
 
-const char *wholeness_of(const offkit_report *checked)
+enum wholeness { BROKEN, UNREADABLE, WHOLE, WITHOUT_CODE };
+
+static const struct {
+    const char *word;
+    enum style style;
+} wholeness_shown[] = {
+    [BROKEN] = {"broken", STYLE_RED},
+    [UNREADABLE] = {"unknown", STYLE_YELLOW},
+    [WHOLE] = {"whole", STYLE_GREEN},
+    [WITHOUT_CODE] = {"none", STYLE_DIM},
+};
+
+static enum wholeness wholeness_of(const offkit_report *checked)
 {
-    return checked->finding_count   ? "broken"
-           : checked->problem_count ? "unknown"
-           : checked->images        ? "whole"
-                                    : "none";
+    return checked->finding_count   ? BROKEN
+           : checked->problem_count ? UNREADABLE
+           : checked->images        ? WHOLE
+                                    : WITHOUT_CODE;
+}
+
+const char *wholeness_word(const offkit_report *checked)
+{
+    return wholeness_shown[wholeness_of(checked)].word;
 }
 
 static void print_coverage(struct buffer *out, const offkit_report *checked)
@@ -187,21 +204,17 @@ static void print_coverage(struct buffer *out, const offkit_report *checked)
 
 static void print_wholeness(struct buffer *out, const offkit_report *checked)
 {
-    offkit_verdict like = checked->finding_count   ? OFFKIT_VERDICT_NO
-                          : checked->problem_count ? OFFKIT_VERDICT_UNKNOWN
-                          : checked->images        ? OFFKIT_VERDICT_NATIVE
-                                                   : OFFKIT_VERDICT_NONE;
+    enum wholeness wholeness = wholeness_of(checked);
     append_styled(out, STYLE_BOLD, checked->path);
     buffer_puts(out, ": ");
-    append_styled(out, style_of(like), wholeness_of(checked));
+    append_styled(out, wholeness_shown[wholeness].style, wholeness_shown[wholeness].word);
     buffer_puts(out, ": ");
-    if (like == OFFKIT_VERDICT_NO)
-        append_count(out, checked->finding_count, "finding");
-    else if (like == OFFKIT_VERDICT_NATIVE)
-        print_coverage(out, checked);
-    else
-        buffer_puts(out, checked->problem_count ? "not all of its device code can be read"
-                                                : "no device images to check");
+    switch (wholeness) {
+    case BROKEN: append_count(out, checked->finding_count, "finding"); break;
+    case UNREADABLE: buffer_puts(out, "not all of its device code can be read"); break;
+    case WHOLE: print_coverage(out, checked); break;
+    case WITHOUT_CODE: buffer_puts(out, "no device images to check"); break;
+    }
     buffer_puts(out, "\n");
 }
 

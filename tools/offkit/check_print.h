@@ -9,4 +9,4 @@ void print_answers(struct buffer *out, const offkit_reports *reports, offkit_dev
 void print_findings(struct buffer *out, const offkit_reports *reports);
 void print_reports_json(struct buffer *out, const offkit_reports *reports, bool for_gpus);
 /* "whole", "broken", "unknown" or "none". */
-const char *wholeness_of(const offkit_report *checked);
+const char *wholeness_word(const offkit_report *checked);

@@ -263,7 +263,8 @@ offkit_status check_entries(struct check *check, const struct wanted *wanted, si
     const struct member *member = check->file->members.items[member_index];
     const entry_list *entries = &wanted->of_member[member_index];
     /* A CPU image carries a copy of its host's table, which nothing registers. */
-    if (!entries->count || (units.count && !units.items[0].container->api.format))
+    bool is_image = units.count && units.items[0].container->api.format == OFFKIT_FORMAT_NONE;
+    if (!entries->count || is_image)
         return OFFKIT_OK;
     for (unsigned runtime = OFFKIT_RUNTIME_OPENMP; runtime <= OFFKIT_RUNTIME_HIP; runtime++) {
         CLEANUP(pool_free) struct pool pool = {.check = check, .examinations = examinations};

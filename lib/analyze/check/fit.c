@@ -118,6 +118,16 @@ static offkit_status consult_driver(const struct trial *trial, struct fit *fit, 
     return OFFKIT_OK;
 }
 
+static const char *find_obstacle(const struct unit *unit, const offkit_image *image,
+                                 enum outcome outcome)
+{
+    if (image->kind == OFFKIT_KIND_PTX && is_for_libomptarget(unit))
+        return "only PTX fits, which libomptarget does not load";
+    if (outcome == FITS_LINK && unit->in_linked_host && !unit->awaits_link)
+        return "the image for this GPU was never device-linked";
+    return outcome == FITS_NOT ? "the image for this GPU is of no kind that a runtime loads" : NULL;
+}
+
 static offkit_status fit_unit(const struct trial *trial, const struct unit *unit, struct fit *fit,
                               offkit_error *err)
 {
@@ -128,18 +138,9 @@ static offkit_status fit_unit(const struct trial *trial, const struct unit *unit
             fit->image = unit->first + find_nearest(unit, &trial->gpu);
         return OFFKIT_OK;
     }
-    fit->image = unit->first + chosen;
-    fit->outcome = outcome_of(unit, unit->images.items[chosen]);
-    if (fit->outcome == FITS_NOT)
-        fit->obstacle = "the image for this GPU is of no kind that a runtime loads";
-    if (fit->outcome == FITS_LINK && unit->in_linked_host && !unit->awaits_link) {
-        fit->outcome = FITS_NOT;
-        fit->obstacle = "the image for this GPU was never device-linked";
-    }
-    if (unit->images.items[chosen]->kind == OFFKIT_KIND_PTX && is_for_libomptarget(unit)) {
-        fit->outcome = FITS_NOT;
-        fit->obstacle = "only PTX fits, which libomptarget does not load";
-    }
+    enum outcome outcome = outcome_of(unit, unit->images.items[chosen]);
+    const char *obstacle = find_obstacle(unit, unit->images.items[chosen], outcome);
+    *fit = (struct fit){obstacle ? FITS_NOT : outcome, unit->first + chosen, obstacle};
     return fit->outcome <= FITS_JIT ? consult_driver(trial, fit, err) : OFFKIT_OK;
 }
 
@@ -212,23 +213,23 @@ static void set_spares_aside(struct trial *trial)
             trial->fits[i].outcome = FITS_SPARE;
 }
 
+static enum setting opposite(enum setting setting)
+{
+    return setting == SETTING_ON ? SETTING_OFF : SETTING_ON;
+}
+
 /* A GPU named without a setting may have either; the code may not serve both. */
 static const char *unit_condition(const struct trial *trial, const struct unit *unit,
                                   const offkit_image *loaded)
 {
-    struct target code, other = trial->gpu;
+    struct target code, other_xnack = trial->gpu, other_sramecc = trial->gpu;
     target_parse(loaded->arch, &code);
-    if (!other.xnack && code.xnack) {
-        other.xnack = code.xnack == SETTING_ON ? SETTING_OFF : SETTING_ON;
-        if (choose(trial, unit, &other) == SIZE_MAX)
-            return code.xnack == SETTING_ON ? "xnack+" : "xnack-";
-    }
-    other = trial->gpu;
-    if (!other.sramecc && code.sramecc) {
-        other.sramecc = code.sramecc == SETTING_ON ? SETTING_OFF : SETTING_ON;
-        if (choose(trial, unit, &other) == SIZE_MAX)
-            return code.sramecc == SETTING_ON ? "sramecc+" : "sramecc-";
-    }
+    other_xnack.xnack = opposite(code.xnack);
+    other_sramecc.sramecc = opposite(code.sramecc);
+    if (code.xnack && !trial->gpu.xnack && choose(trial, unit, &other_xnack) == SIZE_MAX)
+        return code.xnack == SETTING_ON ? "xnack+" : "xnack-";
+    if (code.sramecc && !trial->gpu.sramecc && choose(trial, unit, &other_sramecc) == SIZE_MAX)
+        return code.sramecc == SETTING_ON ? "sramecc+" : "sramecc-";
     return NULL;
 }
 

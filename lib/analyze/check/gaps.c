@@ -20,7 +20,7 @@ struct draft {
     size_t breadth, order;
 };
 
-struct search_for_gaps {
+struct gap_search {
     struct trial *trial;
     struct names *names;
     uint8_t *standings; /* by name; NULL if no names were read */
@@ -79,7 +79,7 @@ static void append_reason(struct buffer *out, const struct trial *trial, const s
 /* A library that is tuned for each GPU has general code, built for all its targets, and variants
  * for a few. Missing a variant is harmless if the general code loads, and if the variant was
  * clearly never meant for every GPU. */
-static bool is_specialized(const struct search_for_gaps *search, const struct unit *unit,
+static bool is_specialized(const struct gap_search *search, const struct unit *unit,
                            const struct targets *targets, const struct fit *fit)
 {
     struct target first;
@@ -94,7 +94,7 @@ static bool is_specialized(const struct search_for_gaps *search, const struct un
     return targets->are_exclusive || search->picks_by_gpu || is_legacy;
 }
 
-static offkit_status find_draft(struct search_for_gaps *search, const struct unit *unit,
+static offkit_status find_draft(struct gap_search *search, const struct unit *unit,
                                 const struct fit *fit, struct draft **draft, offkit_error *err)
 {
     struct check *check = search->trial->check;
@@ -126,7 +126,7 @@ static offkit_status find_draft(struct search_for_gaps *search, const struct uni
 }
 
 /* Lists the lost names of one of a unit's images, in a draft that is found at the first. */
-static offkit_status add_lost(struct search_for_gaps *search, const struct unit *unit,
+static offkit_status add_lost(struct gap_search *search, const struct unit *unit,
                               const struct fit *fit, const struct image_names *own,
                               struct draft **draft, offkit_error *err)
 {
@@ -144,7 +144,7 @@ static offkit_status add_lost(struct search_for_gaps *search, const struct unit 
     return OFFKIT_OK;
 }
 
-static offkit_status add_unit(struct search_for_gaps *search, const struct unit *unit,
+static offkit_status add_unit(struct gap_search *search, const struct unit *unit,
                               const struct fit *fit, offkit_error *err)
 {
     const struct image_names *of_image = search->names->of_image;
@@ -162,7 +162,7 @@ static offkit_status add_unit(struct search_for_gaps *search, const struct unit 
 }
 
 /* How many of a unit's images have a name that is not provided. */
-static size_t count_lacked(const struct search_for_gaps *search, const struct unit *unit)
+static size_t count_lacked(const struct gap_search *search, const struct unit *unit)
 {
     size_t count = 0;
     for (size_t i = unit->first; i < unit->first + unit->images.count; i++) {
@@ -175,7 +175,7 @@ static size_t count_lacked(const struct search_for_gaps *search, const struct un
 }
 
 /* Names that are not asked about count as provided, and units with no others are set aside. */
-static offkit_status set_unasked_aside(struct search_for_gaps *search, offkit_error *err)
+static offkit_status set_unasked_aside(struct gap_search *search, offkit_error *err)
 {
     struct check *check = search->trial->check;
     struct names *names = search->names;
@@ -201,8 +201,7 @@ static offkit_status set_unasked_aside(struct search_for_gaps *search, offkit_er
 
 /* A runtime looks for a kernel only in the image that it chose, though others may have it. An
  * image that cannot be listed is taken to have all that the others have. */
-static offkit_status weigh_asked_kernels(struct search_for_gaps *search, bool *runs,
-                                         offkit_error *err)
+static offkit_status weigh_asked_kernels(struct gap_search *search, bool *runs, offkit_error *err)
 {
     struct check *check = search->trial->check;
     TRY(set_unasked_aside(search, err));
@@ -234,7 +233,7 @@ static offkit_status weigh_asked_kernels(struct search_for_gaps *search, bool *r
 }
 
 /* Reads what is missing, and then, only if that is something, what is provided. */
-static offkit_status weigh_names(struct search_for_gaps *search, bool *runs, offkit_error *err)
+static offkit_status weigh_names(struct gap_search *search, bool *runs, offkit_error *err)
 {
     const struct trial *trial = search->trial;
     struct check *check = trial->check;
@@ -281,7 +280,7 @@ static int compare_drafts(const void *a, const void *b)
     return first->order < second->order ? -1 : 1;
 }
 
-static offkit_status publish(struct search_for_gaps *search, offkit_error *err)
+static offkit_status publish(struct gap_search *search, offkit_error *err)
 {
     offkit_answer *answer = search->trial->answer;
     offkit_gap *gaps = NEW(search->trial->check->arena, offkit_gap, search->drafts.count);
@@ -298,7 +297,7 @@ static offkit_status publish(struct search_for_gaps *search, offkit_error *err)
 }
 
 /* Reads names only if the labels leave a doubt. */
-static offkit_status weigh_units(struct search_for_gaps *search, bool *runs, offkit_error *err)
+static offkit_status weigh_units(struct gap_search *search, bool *runs, offkit_error *err)
 {
     const struct check *check = search->trial->check;
     bool has_gaps = false, may_be_blank = true;
@@ -315,7 +314,7 @@ static offkit_status weigh_units(struct search_for_gaps *search, bool *runs, off
 offkit_status find_gaps(struct trial *trial, struct names *names, bool *runs, offkit_error *err)
 {
     const struct check *check = trial->check;
-    struct search_for_gaps search = {trial, names};
+    struct gap_search search = {trial, names};
     *runs = false;
     TRY(check->kernel_glob ? weigh_asked_kernels(&search, runs, err)
                            : weigh_units(&search, runs, err));

@@ -206,31 +206,36 @@ static void narrow(struct comparison *comparison, const char *glob)
     comparison->parts.count = kept;
 }
 
+static offkit_status find_parts(struct comparison *comparison, const struct version *before,
+                                const struct version *after, const char *glob, offkit_error *err)
+{
+    static const struct digest nothing;
+    comparison->digests[BEFORE] = before ? &before->digest : &nothing;
+    comparison->digests[AFTER] = after ? &after->digest : &nothing;
+    if (comparison->digests[BEFORE]->hash != comparison->digests[AFTER]->hash)
+        TRY(compare_digests(comparison, before && after, err));
+    if (before && after && hash_options(before->image) != hash_options(after->image))
+        NEED(PUSH(comparison->arena, &comparison->parts,
+                  (offkit_part_change){OFFKIT_CHANGE_CHANGED, OFFKIT_PART_OTHER, "JIT options",
+                                       false, no_figures, no_figures}));
+    if (glob)
+        narrow(comparison, glob);
+    if (comparison->parts.count)
+        qsort(comparison->parts.items, comparison->parts.count, sizeof(offkit_part_change),
+              compare_parts);
+    return OFFKIT_OK;
+}
+
 offkit_status compare_versions(struct arena *arena, const struct version *before,
                                const struct version *after, const char *glob,
                                offkit_image_change *change, offkit_error *err)
 {
-    static const struct digest nothing;
     if (!before && !after)
         __builtin_unreachable();
-    CLEANUP(comparison_free) struct comparison comparison = {
-        .arena = arena,
-        .digests = {before ? &before->digest : &nothing, after ? &after->digest : &nothing}};
-    bool has_both = before && after;
-    if (comparison.digests[BEFORE]->hash != comparison.digests[AFTER]->hash)
-        TRY(compare_digests(&comparison, has_both, err));
-    if (has_both && hash_options(before->image) != hash_options(after->image))
-        NEED(PUSH(arena, &comparison.parts,
-                  (offkit_part_change){OFFKIT_CHANGE_CHANGED, OFFKIT_PART_OTHER, "JIT options",
-                                       false, no_figures, no_figures}));
-    if (glob)
-        narrow(&comparison, glob);
-    if (comparison.parts.count)
-        qsort(comparison.parts.items, comparison.parts.count, sizeof(offkit_part_change),
-              compare_parts);
-
+    CLEANUP(comparison_free) struct comparison comparison = {.arena = arena};
+    TRY(find_parts(&comparison, before, after, glob, err));
     const offkit_image *image = (after ? after : before)->image;
-    unsigned metadata = has_both ? compare_metadata(before, after) : 0;
+    unsigned metadata = before && after ? compare_metadata(before, after) : 0;
     *change = (offkit_image_change){
         .change = !before                  ? OFFKIT_CHANGE_ADDED
                   : !after                 ? OFFKIT_CHANGE_REMOVED

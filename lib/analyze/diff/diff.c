@@ -106,12 +106,16 @@ static offkit_status compare_images(struct difference *difference, const offkit_
     return OFFKIT_OK;
 }
 
+static const offkit_error *first_problem(const offkit_file *file)
+{
+    return file && file->problems.count ? file->problems.items : NULL;
+}
+
 /* What cannot be read might be what differs. */
 static offkit_status check_readable(const offkit_file *file, offkit_error *err)
 {
-    if (!file || !file->problems.count)
-        return OFFKIT_OK;
-    return failure(err, file->problems.items[0].status, "%s", file->problems.items[0].message);
+    const offkit_error *problem = first_problem(file);
+    return problem ? failure(err, problem->status, "%s", problem->message) : OFFKIT_OK;
 }
 
 static offkit_status check_sound(const offkit_file *file, offkit_error *err)
@@ -136,7 +140,7 @@ static offkit_status compare_files(struct difference *difference, const offkit_f
     TRY(choose_images(difference, &arena, before, BEFORE, &images[BEFORE], err));
     TRY(choose_images(difference, &arena, after, AFTER, &images[AFTER], err));
     bool has_images = images[BEFORE].count || images[AFTER].count;
-    if (!has_images && !check_readable(before, NULL) && !check_readable(after, NULL))
+    if (!has_images && !first_problem(before) && !first_problem(after))
         return OFFKIT_OK;
     if (before && after && files_equal(before, after, difference->options.jobs))
         return check_sound(before, err);

@@ -85,6 +85,25 @@ static uint64_t measure_debug_sections(span image, uint64_t most)
     return MIN_OF(size, most);
 }
 
+/* Counts what the symbols have left of an image. */
+static offkit_status count_rest(struct measurement *measurement, const struct item *item,
+                                span bytes, bool has_symbols, struct divider stored,
+                                offkit_error *err)
+{
+    struct share debug = item->share, rest = item->share;
+    debug.content = OFFKIT_CONTENT_DEBUG;
+    debug.unpacked = measure_debug_sections(bytes, stored.whole - stored.seen);
+    debug.stored = divide(&stored, debug.unpacked);
+    debug.images = 0;
+    TRY(count_share(measurement, &debug, err));
+    bool is_opaque = !has_symbols || item->image->kind == OFFKIT_KIND_SPIRV ||
+                     item->image->kind == OFFKIT_KIND_BITCODE;
+    rest.content = is_opaque ? OFFKIT_CONTENT_OPAQUE : OFFKIT_CONTENT_REST;
+    rest.unpacked = stored.whole - stored.seen;
+    rest.stored = stored.total - stored.given;
+    return count_share(measurement, &rest, err);
+}
+
 /* The symbols come in order of place. Bytes that several of them share go to the first. */
 static offkit_status count_symbols(struct measurement *measurement, const struct item *item,
                                    span bytes, offkit_symbols symbols, offkit_error *err)
@@ -110,18 +129,7 @@ static offkit_status count_symbols(struct measurement *measurement, const struct
         TRY(count_share(measurement, &share, err));
         covered = end;
     }
-    struct share debug = item->share, rest = item->share;
-    debug.content = OFFKIT_CONTENT_DEBUG;
-    debug.unpacked = measure_debug_sections(bytes, stored.whole - stored.seen);
-    debug.stored = divide(&stored, debug.unpacked);
-    debug.images = 0;
-    TRY(count_share(measurement, &debug, err));
-    bool is_opaque = !symbols.known || item->image->kind == OFFKIT_KIND_SPIRV ||
-                     item->image->kind == OFFKIT_KIND_BITCODE;
-    rest.content = is_opaque ? OFFKIT_CONTENT_OPAQUE : OFFKIT_CONTENT_REST;
-    rest.unpacked = stored.whole - stored.seen;
-    rest.stored = stored.total - stored.given;
-    return count_share(measurement, &rest, err);
+    return count_rest(measurement, item, bytes, symbols.known, stored, err);
 }
 
 static offkit_status count_image(void *context, size_t position, const offkit_image *image,

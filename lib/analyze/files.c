@@ -11,6 +11,15 @@ bool file_is_unsearchable(const offkit_file *file)
            !container_format_of(file->members.items[0]->bytes);
 }
 
+offkit_status read_selector(const offkit_selector *given, unsigned jobs, offkit_selector *selector,
+                            offkit_error *err)
+{
+    TRY(READ_OPTIONS(selector, given, err));
+    selector->size = sizeof *selector;
+    selector->jobs = jobs;
+    return OFFKIT_OK;
+}
+
 offkit_status select_in_arena(struct arena *arena, offkit_images images,
                               const offkit_selector *selector, offkit_images *selected,
                               offkit_error *err)

@@ -74,15 +74,14 @@ static offkit_status examine(struct check *check, const offkit_check_options *op
 {
     offkit_selector selector;
     offkit_images all = offkit_file_images(check->file), selected;
-    TRY(READ_OPTIONS(&selector, options->selector, err));
-    selector.size = sizeof selector;
-    selector.jobs = check->jobs = options->jobs;
+    TRY(read_selector(options->selector, options->jobs, &selector, err));
     /* A GPU chooses its image whether or not that has the kernel. */
     if (options->devices.count) {
         check->kernel_glob = selector.kernel;
         selector.kernel = NULL;
     }
     TRY(select_in_arena(&check->scratch, all, &selector, &selected, err));
+    check->jobs = options->jobs;
     check->allowed = options->allowed;
     check->is_narrowed = selected.count < all.count || check->kernel_glob;
     check->report->images = selected.count;

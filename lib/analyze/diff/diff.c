@@ -247,9 +247,7 @@ static offkit_status begin(struct difference **difference, const offkit_diff_opt
     struct difference *made = *difference = calloc(1, sizeof *made);
     NEED(made);
     TRY(READ_OPTIONS(&made->options, options, err));
-    TRY(READ_OPTIONS(&made->selector, made->options.selector, err));
-    made->selector.size = sizeof made->selector;
-    return OFFKIT_OK;
+    return read_selector(made->options.selector, made->options.jobs, &made->selector, err);
 }
 
 static offkit_status conclude(struct difference *difference, offkit_status status,

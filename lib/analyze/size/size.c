@@ -232,8 +232,7 @@ static offkit_status begin(struct measurement **measurement, const offkit_size_o
     NEED(made);
     offkit_size_options *options = &made->options;
     TRY(READ_OPTIONS(options, given, err));
-    TRY(READ_OPTIONS(&made->selector, options->selector, err));
-    made->selector.size = sizeof made->selector;
+    TRY(read_selector(options->selector, options->jobs, &made->selector, err));
     if (!options->view_count) {
         options->views = &by_arch;
         options->view_count = 1;

@@ -21,6 +21,12 @@ for assemble in '' '-arch sm_80' '-arch sm_120' '-arch sm_90 -c'; do
     same "$(parts 1 variant base)" 'removed kernel extra, removed variable spare'
 done
 
+# Before sm_90, each relocatable kernel has a symbol `_param` for its parameters.
+assemble='-arch sm_80 -c'
+build base
+build variant -DEXTRA
+same "$(parts 1 base variant)" 'added kernel extra, added variable spare'
+
 # Registers and stack are those that inspect gives.
 ptxas -arch sm_80 source.ptx -o roomy
 ptxas -arch sm_80 -O0 source.ptx -o plain

@@ -57,6 +57,8 @@ offkit_status read_sections(struct elf_image *image, offkit_error *err);
 offkit_status read_module_attributes(struct elf_image *image, offkit_error *err);
 /* In a cubin, the code of the function that an area belongs to; else NULL. */
 const struct area *owner_of(const struct elf_image *image, const struct area *area);
+/* Whether a symbol lies in such an area, as `_param` does among a kernel's constants. */
+bool has_owner(const struct elf_image *image, const struct elf_symbol *symbol);
 /* Where a symbol lies, or NO_TARGET. */
 uint64_t address_of(const struct elf_image *image, const struct elf_symbol *symbol);
 /* The last extent that starts at or before the address, or NULL. */

@@ -39,7 +39,7 @@ static enum role role_of(const struct elf_image *image, const struct elf_symbol 
     bool is_local = symbol->binding == STB_LOCAL;
     if (map_get(&image->cutter->kernels, span_of_string(symbol->name)) != MAP_MISSING)
         return ROLE_FUNCTION;
-    if (is_descriptor(image, symbol) ||
+    if (is_descriptor(image, symbol) || has_owner(image, symbol) ||
         is_private_name(symbol->name, is_function(symbol), is_local))
         return ROLE_PRIVATE;
     if ((!symbol->size && is_start_up_code(symbol->name)) ||

@@ -198,6 +198,12 @@ const struct area *owner_of(const struct elf_image *image, const struct area *ar
                                                                                       : NULL;
 }
 
+bool has_owner(const struct elf_image *image, const struct elf_symbol *symbol)
+{
+    const struct area *area = area_numbered(image, cubin_section_of(symbol));
+    return area && owner_of(image, area);
+}
+
 uint64_t address_of(const struct elf_image *image, const struct elf_symbol *symbol)
 {
     const struct area *area = area_numbered(image, cubin_section_of(symbol));

@@ -26,6 +26,10 @@ refuses 'no GPU is found .*libcuda.so.1 reports none.*name one' offkit check --g
 MOCK_CUDA_ERROR=804 MOCK_ISA=gfx1100 refuses 'fails with error 804' offkit check --gpu native k.fatbin
 ln -s "$CUDA_LIB/stubs/libcuda.so" stub/libcuda.so.1
 LD_LIBRARY_PATH=$PWD/stub:$PWD/mock refuses "toolkit's stub" offkit check --gpu native k.fatbin
+mkdir broken
+echo text | tee broken/libcuda.so.1 >broken/libhsa-runtime64.so.1
+LD_LIBRARY_PATH=$PWD/broken refuses 'libcuda.so.1: file too short; .*libhsa-runtime64.so.1: file too short' \
+    offkit check --gpu native k.fatbin
 
 cat >api.c <<'END'
 #include <offkit/check.h>

@@ -11,6 +11,7 @@
 #include <offkit/check.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CUDA_LIBRARY "libcuda.so.1"
 #define HSA_LIBRARY "libhsa-runtime64.so.1"
@@ -69,7 +70,7 @@ static offkit_status ask_nvidia(struct buffer *list, offkit_error *err)
     struct cuda cuda;
     void *library = dlopen(CUDA_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
-        return failure(err, OFFKIT_ABSENT, "cannot load " CUDA_LIBRARY);
+        return failure(err, OFFKIT_ABSENT, "%s", dlerror());
     if (!BIND(library, cuda, cuInit) || !BIND(library, cuda, cuDriverGetVersion) ||
         !BIND(library, cuda, cuDeviceGetCount) || !BIND(library, cuda, cuDeviceGet) ||
         !BIND(library, cuda, cuDeviceGetAttribute))
@@ -122,8 +123,11 @@ static offkit_status ask_amd(struct buffer *list, offkit_error *err)
     struct hsa hsa = {.list = list};
     size_t before = list->size;
     void *library = dlopen(HSA_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-    if (!library && !(library = dlopen(ROCM_FOLDER HSA_LIBRARY, RTLD_LAZY | RTLD_LOCAL)))
-        return failure(err, OFFKIT_ABSENT, "cannot load " HSA_LIBRARY);
+    /* An attempt on a file that is not there would replace the first one's error. */
+    if (!library && access(ROCM_FOLDER HSA_LIBRARY, F_OK) == 0)
+        library = dlopen(ROCM_FOLDER HSA_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return failure(err, OFFKIT_ABSENT, "%s", dlerror());
     if (!BIND(library, hsa, hsa_init) || !BIND(library, hsa, hsa_shut_down) ||
         !BIND(library, hsa, hsa_iterate_agents) || !BIND(library, hsa, hsa_agent_get_info) ||
         !BIND(library, hsa, hsa_isa_get_info_alt))

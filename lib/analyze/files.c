@@ -1,14 +1,19 @@
 #include "analyze/files.h"
 
+#include "host/coff.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 
 bool file_is_unsearchable(const offkit_file *file)
 {
-    return file->problems.count == 1 && file->problems.items[0].status == OFFKIT_UNSUPPORTED &&
-           file->members.count == 1 && !file->members.items[0]->is_host &&
-           !container_format_of(file->members.items[0]->bytes);
+    if (file->problems.count != 1 || file->problems.items[0].status != OFFKIT_UNSUPPORTED ||
+        file->members.count != 1)
+        return false;
+    const struct member *member = file->members.items[0];
+    /* Bitcode and MLIR are hosts only if they have device code, which a missing module hides. */
+    bool has_hidden_code = member->is_foreign && !coff_is(member->bytes);
+    return !member->is_host && !has_hidden_code && !container_format_of(member->bytes);
 }
 
 offkit_status read_selector(const offkit_selector *given, unsigned jobs, offkit_selector *selector,

@@ -16,6 +16,15 @@ hip_compile plain.o kernels.hip --offload-arch=gfx90a,gfx1100
 same "$(images .arch lto.o)" 'gfx1100 gfx90a'
 offkit diff plain.o lto.o
 has "$(offkit check --gpu gfx90a lto.o)" native
+same "$(offkit size --json lto.o | jq -c '[.device.stored_size, (.rows | map(.stored_size) | add)]')" \
+    "[$(($(images .stored_size plain.o | tr ' ' +))),$(wc -c <lto.o)]"
+
+# Without the module, a folder's host bitcode is not passed over as if it were for another system.
+mkdir old new
+cp lto.o old && cp main.o new/lto.o
+OFFKIT_MODULE_DIR=$PWD exits 2 offkit check --gpu gfx90a old
+OFFKIT_MODULE_DIR=$PWD exits 2 offkit size old
+OFFKIT_MODULE_DIR=$PWD refuses 'lto.o: host bitcode: this needs the module' offkit diff old new
 
 for language in cuda hip; do
     rdc rdc.o $language main --offload-new-driver -foffload-lto

@@ -70,6 +70,14 @@ serialize llvm '#rocdl.target<chip = "gfx90a">' rocdl >bitcode.mlir
 same "$(images '.kind, .arch' bitcode.mlir)" 'bitcode gfx90a'
 same "$(launches bitcode.mlir)" gfx90a
 
+# A compressed fatbin's images come out larger than the file, whose size the rows still add up to.
+offkit pack --format fatbin --compress one.ptx unpacked/*.cubin{,,,} -o small.fatbin
+echo "gpu.binary @k [#gpu.object<#nvvm.target, \"$(od -An -v -tx1 small.fatbin | tr -d '\n' | tr ' ' '\134')\">]" |
+    mlir-opt --emit-bytecode -o small.mlirbc
+for file in a.mlir small.mlirbc; do
+    same "$(offkit size --json --by arch,kernel $file | jq '.rows | map(.stored_size) | add')" "$(wc -c <$file)"
+done
+
 head -c 3000 a.mlir >cut.mlir
 refuses 'cut.mlir:2:' offkit inspect cut.mlir
 OFFKIT_MODULE_DIR=$PWD refuses 'libmlir-22-dev' offkit inspect a.mlir

@@ -33,6 +33,7 @@ struct ledger {
     const offkit_file *file;
     offkit_images selected; /* those not yet reached */
     size_t next_container;
+    struct divider room; /* what the images of a converted member share */
 };
 
 static offkit_status count_image(struct ledger *ledger, const offkit_image *image,
@@ -72,6 +73,8 @@ static offkit_status count_images(struct ledger *ledger, const struct container 
         const struct payload *payload = &image_of(*image)->payload;
         share.stored = payload->size < payload->stream_size ? divide(&stream, (*image)->size)
                                                             : (*image)->stored_size;
+        if (ledger->room.whole)
+            share.stored = divide(&ledger->room, share.stored);
         *stored += share.stored;
         TRY(count_image(ledger, *image, share, err));
     }
@@ -95,7 +98,6 @@ static offkit_status count_region(struct ledger *ledger, const struct member *me
         TRY(count_images(ledger, container, share, &images, err));
         containers += container->bytes.size;
     }
-    /* Of what was converted from bitcode or MLIR, only the images are surely in the file. */
     bool is_converted = first->input != member->input;
     uint64_t size = first->layout.form == FORM_OBJECT || is_converted ? images
                     : first->in_data                                  ? containers
@@ -105,14 +107,35 @@ static offkit_status count_region(struct ledger *ledger, const struct member *me
     return count_plain(ledger->measurement, share, OFFKIT_CONTENT_CONTAINERS, size - images, err);
 }
 
+static bool is_of_member(const offkit_file *file, size_t container, const struct member *member)
+{
+    return container < file->containers.count &&
+           file->containers.items[container]->api.member == member->name;
+}
+
+/* Bitcode and MLIR are converted to be read, and only their images are surely in the file. Even
+ * those may take less room there, if they are compressed or equal ones are stored once. */
+static struct divider room_for_converted(const struct ledger *ledger, const struct member *member)
+{
+    const offkit_file *file = ledger->file;
+    uint64_t stored = 0;
+    for (size_t i = ledger->next_container; is_of_member(file, i, member); i++) {
+        if (file->containers.items[i]->input == member->input)
+            break;
+        FOR_EACH (image, file->containers.items[i]->api.images)
+            stored += (*image)->stored_size;
+    }
+    return (struct divider){MIN_OF(stored, member->bytes.size), stored};
+}
+
 static offkit_status count_member(struct ledger *ledger, const struct member *member,
                                   offkit_error *err)
 {
     const offkit_file *file = ledger->file;
     struct share share = share_of_member(file, member->name);
     uint64_t counted = 0;
-    while (ledger->next_container < file->containers.count &&
-           file->containers.items[ledger->next_container]->api.member == member->name)
+    ledger->room = room_for_converted(ledger, member);
+    while (is_of_member(file, ledger->next_container, member))
         TRY(count_region(ledger, member, share, &counted, err));
     if (counted > member->bytes.size)
         return malformed(err, "%s: its containers overlap", member_place(file, member).text);
@@ -167,7 +190,7 @@ static offkit_status count_file(struct measurement *measurement, const offkit_fi
     TRY(select_in_arena(&measurement->scratch, offkit_file_images(file), &measurement->selector,
                         &ledger.selected, err));
     FOR_EACH (member, file->members) {
-        /* The object that was made from host bitcode follows it, under the same name. */
+        /* What bitcode or MLIR was converted to follows it, under the same name. */
         if (member > file->members.items && member[-1]->name == (*member)->name)
             continue;
         TRY(count_member(&ledger, *member, err));

@@ -56,6 +56,6 @@ refuses 'add -o' offkit pack k.cubin
 
 for command in $(offkit --help | awk '/^  [a-z]+  / { print $1 }'); do
     help=$(offkit "$command" --help)
-    has "$help" "^  offkit $command "
+    has "$help" "^  ([A-Z_]+=[a-z]+ )?offkit $command "
     [ "$(wc -L <<<"$help")" -le 100 ] || fail "the help of $command is too wide"
 done

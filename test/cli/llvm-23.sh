@@ -46,7 +46,8 @@ compile=("$clang" -fopenmp "-fopenmp-targets=$OPENMP_TARGET" -O1 -fPIC -c region
 cc -shared clang-device.o -o clang.so
 cpu_image ours.so kernel.c -DOFFKIT_LLVM=23
 offkit wrap ours.so --llvm 23 -o k.o --header k.h
-same "$(section k.o .llvm.offloading | od -An -j4 -N4 -tu4 | xargs)" 2
+section k.o .llvm.offloading >container
+same "$(peek container 4 4)" 2
 cc "-I$ROOT/include" clang-host.o "$INPUTS/llvm-23-runtime.c" -o clang-program
 cc "-I$ROOT/include" -I. main.c k.o "$INPUTS/llvm-23-runtime.c" -o our-program
 

@@ -2,6 +2,9 @@
 # The commands in the README's table and in the packing manual work as they are written.
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
+# shellcheck source=test/inputs/mlir.sh
+. "$INPUTS/mlir.sh"
+need_mlir
 need clang
 cubin k.cubin 80
 cubin k90.cubin 90

@@ -5,14 +5,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Faulting small pages in takes as long as decompressing into them. The advice covers whole pages
- * at both ends, so that malloc's mapping stays in one piece and can still be grown in place. */
-static void prefer_huge_pages(uint8_t *data, size_t size)
+/* The advice covers whole pages at both ends, so that malloc's mapping stays in one piece and can
+ * still be grown in place. */
+void prefer_huge_pages(void *data, size_t size)
 {
-    if (size < 8 * MIB)
+    if (size < 4 * MIB)
         return;
     size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
+    madvise((uint8_t *)data - into_page, size + into_page, MADV_HUGEPAGE);
 }
 
 uint8_t *buffer_grow(struct buffer *buffer, size_t extra)

@@ -20,6 +20,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* The contents as a C string, valid until the next change; "" after a failure. */
 const char *buffer_string(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
+/* For memory from malloc. Faulting small pages in takes as long as decompressing into them. */
+void prefer_huge_pages(void *data, size_t size);
 /* The slow part of buffer_reserve(). */
 uint8_t *buffer_grow(struct buffer *buffer, size_t extra);
 

@@ -19,7 +19,7 @@ struct arena_task {
 #ifdef OFFKIT_SANITIZED
 enum { SMALLEST_BLOCK = 0, LARGEST_BLOCK = 0 };
 #else
-enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 256 * 1024 };
+enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 16 * 1024 * 1024 };
 #endif
 
 static void *add_block(struct arena *arena, size_t size)
@@ -29,6 +29,7 @@ static void *add_block(struct arena *arena, size_t size)
         arena->failed = true;
         return NULL;
     }
+    prefer_huge_pages(block, size);
     block->previous = arena->blocks;
     arena->blocks = block;
     return block->data;
@@ -43,7 +44,7 @@ void *arena_array(struct arena *arena, size_t count, size_t size)
     }
     size_t rounded = (size_t)align_up(MAX_OF(bytes, 1), alignof(max_align_t));
     if (rounded > arena->room) {
-        size_t block_size = MIN_OF(2 * arena->block_size + SMALLEST_BLOCK, (size_t)LARGEST_BLOCK);
+        size_t block_size = MIN_OF(4 * arena->block_size + SMALLEST_BLOCK, (size_t)LARGEST_BLOCK);
         if (rounded > block_size / 2)
             return add_block(arena, bytes);
         uint8_t *block = add_block(arena, block_size);

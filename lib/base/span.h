@@ -68,6 +68,13 @@ static inline uint64_t span_offset(span whole, span part)
     return (uintptr_t)part.data - (uintptr_t)whole.data;
 }
 
+static inline void span_prefetch(span bytes)
+{
+    enum { CACHE_LINE = 64 };
+    for (size_t offset = 0; offset < bytes.size; offset += CACHE_LINE)
+        __builtin_prefetch(bytes.data + offset);
+}
+
 static inline bool span_starts_with(span bytes, span prefix)
 {
     return bytes.size >= prefix.size &&

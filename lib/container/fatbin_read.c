@@ -185,6 +185,8 @@ static offkit_status read_fatbin(struct reading *reading, span bytes, struct con
             err, "truncated: the fatbin declares %" PRIu64 " bytes of entries, but %zu remain",
             size, span_from(bytes, header_size).size);
     container->bytes = span_first(bytes, header_size + size);
+    /* Waiting for memory is much of a listing, and the next fatbin is likely to follow. */
+    span_prefetch(span_first(span_from(bytes, container->bytes.size), 256));
     while (rest.size)
         TRY_AT(read_entry(reading->arena, container, &rest, err), "fatbin entry at offset %" PRIu64,
                span_offset(container->input->bytes, rest));

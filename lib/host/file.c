@@ -1,5 +1,6 @@
 #include "host/file.h"
 
+#include "base/parallel.h"
 #include "container/bare.h"
 #include "container/bundle.h"
 #include "container/fatbin.h"
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 
 enum { MOST_NESTED_ARCHIVES = 8 };
+#define RELEASE_CHUNK (16 * MIB)
 
 static offkit_status add_bare_image(struct search *search, offkit_error *err)
 {
@@ -207,10 +209,23 @@ offkit_status offkit_open_memory(offkit_bytes bytes, const offkit_open_options *
     return open_file(NULL, bytes, options, file, err);
 }
 
+static offkit_status release_chunk(void *file, size_t chunk, unsigned worker, offkit_error *err)
+{
+    (void)worker, (void)err;
+    const struct input *input = ((const struct offkit_file *)file)->input;
+    input_release(input, span_first(span_from(input->bytes, chunk * RELEASE_CHUNK), RELEASE_CHUNK));
+    return OFFKIT_OK;
+}
+
 void offkit_close(offkit_file *file)
 {
-    if (file)
-        arena_free(&file->arena);
+    if (!file)
+        return;
+    /* For one thread, unmapping a large library is a fifth of the time that it takes to list. */
+    if (file->input && file->input->mapped)
+        (void)parallel_for(file->options.jobs, file->input->bytes.size / RELEASE_CHUNK,
+                           release_chunk, file, NULL);
+    arena_free(&file->arena);
     free(file);
 }
 

@@ -9,6 +9,9 @@ enum { MOST_IMAGES = 10 * 1000 * 1000, MOST_PROBLEMS = 10 * 1000 };
 enum { LARGEST_UNIT = 256, MOST_DAMAGED_IN_DATA = 16 };
 enum { SCAN_BLOCK = 256, MOST_CHUNKS_AT_ONCE = 256 };
 #define SCAN_CHUNK MIB
+/* What one page table covers, and what Linux maps on one fault. */
+#define TOUCH_CHUNK (2 * MIB)
+#define MAPPED_AT_ONCE (64 * KIB)
 
 struct place member_place(const struct offkit_file *file, const struct member *member)
 {
@@ -162,6 +165,9 @@ static size_t next_candidate(span data, size_t from, unsigned jobs)
 {
     size_t found[MOST_CHUNKS_AT_ONCE];
     struct scan scan = {data, (size_t)align_up(from, SCAN_STEP), found};
+    size_t near = first_candidate(data, scan.start, MIN_OF(scan.start + SCAN_BLOCK, data.size));
+    if (near < data.size)
+        return near;
     for (size_t most = 1; scan.start < data.size; most = MIN_OF(2 * most, COUNT_OF(found))) {
         size_t chunks = (size_t)MIN_OF(most, (data.size - scan.start - 1) / SCAN_CHUNK + 1);
         (void)parallel_for(jobs, chunks, scan_chunk, &scan, NULL);
@@ -173,11 +179,34 @@ static size_t next_candidate(span data, size_t from, unsigned jobs)
     return data.size;
 }
 
+static offkit_status touch_chunk(void *bytes, size_t chunk, unsigned worker, offkit_error *err)
+{
+    (void)worker, (void)err;
+    span part = span_first(span_from(*(const span *)bytes, chunk * TOUCH_CHUNK), TOUCH_CHUNK);
+    for (size_t offset = 0; offset < part.size; offset += MAPPED_AT_ONCE)
+        (void)*(const volatile uint8_t *)&part.data[offset];
+    return OFFKIT_OK;
+}
+
+/* Only one thread can walk from container to container. Where they are so small that it would
+ * map every page, all threads do that ahead of it, about as far as it has already come. */
+static size_t map_ahead(span data, size_t offset, size_t containers, unsigned jobs)
+{
+    if (offset < 2 * TOUCH_CHUNK || offset / containers > MAPPED_AT_ONCE)
+        return offset;
+    span ahead = span_first(span_from(data, offset), offset);
+    (void)parallel_for(jobs, ahead.size / TOUCH_CHUNK, touch_chunk, &ahead, NULL);
+    return offset + ahead.size;
+}
+
 static offkit_status read_candidates(struct search *search, span data, size_t offset, bool in_data,
                                      offkit_error *err)
 {
     unsigned jobs = search->file->options.jobs, damaged = 0;
-    while ((offset = next_candidate(data, offset, jobs)) < data.size) {
+    size_t mapped = 0;
+    for (size_t count = 1; (offset = next_candidate(data, offset, jobs)) < data.size; count++) {
+        if (offset >= mapped)
+            mapped = map_ahead(data, offset, count, jobs);
         size_t size = 1;
         offkit_status status = read_at(search, data, offset, in_data, &size, err);
         if (status && ++damaged == MOST_DAMAGED_IN_DATA)

@@ -50,27 +50,30 @@ static span section_named(const struct elf *elf, const char *name)
     return elf_section(elf, elf_find_section(elf, name)).bytes;
 }
 
-static bool is_accelerated(const struct elf *elf, span compatibility)
+static bool is_accelerated(const struct elf *elf, uint32_t sm, span compatibility)
 {
+    /* Before there were such targets, the flag meant something else. */
     if (elf->abi_version < 8)
-        return elf->flags & 0x800;
+        return sm >= 90 && (elf->flags & 0x800);
     for (struct cubin_record record; cubin_take_record(&compatibility, &record);)
         if (record.attribute == COMPAT_ACCELERATED)
             return (record.value & 0xff) == 1;
     return elf->flags & 8;
 }
 
-static bool tool_note_has(const struct elf *elf, const char *text)
-{
-    span note = section_named(elf, ".note.nv.tkinfo");
-    return span_find(note, span_of_string(text)) < note.size;
-}
-
 static bool is_family_specific(const struct elf *elf, uint32_t sm)
 {
     char option[32];
     snprintf(option, sizeof option, "-arch sm_%" PRIu32 "f", sm);
-    return tool_note_has(elf, option);
+    span note = section_named(elf, ".note.nv.tkinfo");
+    return span_find(note, span_of_string(option)) < note.size;
+}
+
+/* cuBLAS and cuDNN hand the driver the ET_REL output of NVIDIA's internal assembler as it is.
+ * Before CUDA 13 only the order of its sections gives it away: ptxas begins with the names. */
+static bool is_hand_assembled(const struct elf *elf)
+{
+    return elf_section(elf, 1).type == SHT_SYMTAB;
 }
 
 offkit_status cubin_identify(span bytes, struct identity *identity, offkit_error *err)
@@ -80,14 +83,13 @@ offkit_status cubin_identify(span bytes, struct identity *identity, offkit_error
     struct target target = {VENDOR_NVIDIA,
                             (elf.abi_version < 8 ? elf.flags : elf.flags >> 8) & 0xff};
     identity->compatibility = section_named(&elf, ".nv.compat");
-    if (is_accelerated(&elf, identity->compatibility))
+    if (is_accelerated(&elf, target.sm, identity->compatibility))
         target.suffix = 'a';
     else if (is_family_specific(&elf, target.sm))
         target.suffix = 'f';
     SET_TEXT(identity->triple, elf.is_64 ? "nvptx64-nvidia-cuda" : "nvptx-nvidia-cuda");
     SET_TEXT(identity->arch, target_name(&target).name);
-    /* cuBLAS and cuDNN hand the driver the ET_REL output of NVIDIA's own assembler as it is. */
-    identity->linked = elf.type != ET_REL || tool_note_has(&elf, "nvasm");
+    identity->linked = elf.type != ET_REL || is_hand_assembled(&elf);
     identity->major = 1;
     identity->minor = elf.abi_version;
     if (defines_regions(&elf))

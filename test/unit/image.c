@@ -195,17 +195,24 @@ TEST(each_toolkit_marks_a_cubins_target_its_own_way)
 {
     struct sketch cubin = {EM_CUDA, ET_EXEC, 0x33, 7, 0x500d5a};
     assert_string_equal(identify(build(cubin)).arch, "sm_90a");
+    cubin.flags = 0x3c0d32;
+    assert_string_equal(identify(build(cubin)).arch, "sm_50");
     cubin = (struct sketch){EM_CUDA, ET_REL, 0x41, 8, 0x640a};
     assert_string_equal(identify(build(cubin)).arch, "sm_100a");
-    assert_false(identify(build(cubin)).linked);
     cubin.flags = 0x6402;
     cubin.sections[0] = (struct sketch_section){".nv.compat", SPAN_LITERAL("\2\x09\1\0")};
     assert_string_equal(identify(build(cubin)).arch, "sm_100a");
     cubin.sections[0] =
         (struct sketch_section){".note.nv.tkinfo", SPAN_LITERAL("-arch sm_100f -m 64")};
     assert_string_equal(identify(build(cubin)).arch, "sm_100f");
-    cubin.sections[0].bytes = SPAN_LITERAL("nvasm_internal");
+}
+
+TEST(a_relocatable_cubin_loads_only_if_it_was_assembled_by_hand)
+{
+    struct sketch cubin = {EM_CUDA, ET_REL, 0x33, 7, 0x500550};
     assert_true(identify(build(cubin)).linked);
+    cubin.sections[0] = (struct sketch_section){".shstrtab", .type = SHT_STRTAB};
+    assert_false(identify(build(cubin)).linked);
 }
 
 TEST(a_cubin_kernel_gathers_its_sections)
@@ -411,6 +418,7 @@ int main(void)
         cmocka_unit_test(ptx_declarations_have_sizes_and_spaces),
         cmocka_unit_test(damaged_ptx_is_refused),
         cmocka_unit_test(each_toolkit_marks_a_cubins_target_its_own_way),
+        cmocka_unit_test(a_relocatable_cubin_loads_only_if_it_was_assembled_by_hand),
         cmocka_unit_test(a_cubin_kernel_gathers_its_sections),
         cmocka_unit_test(code_object_features_depend_on_the_version),
         cmocka_unit_test(a_code_object_joins_symbols_and_metadata),

@@ -2,9 +2,6 @@
 
 #include "base/parallel.h"
 #include "container/bare.h"
-#include "container/bundle.h"
-#include "container/fatbin.h"
-#include "container/offload.h"
 #include "host/archive.h"
 #include "host/coff.h"
 #include "module/llvm.h"
@@ -40,17 +37,6 @@ static offkit_status search_host(struct search *search, struct member *member, o
     bool is_image =
         (file->options.as_image && !member->name) || image_is_cpu_device_code(member->bytes);
     return is_image ? add_bare_image(search, err) : OFFKIT_OK;
-}
-
-/* Bitcode spells out the names of its sections. */
-bool is_fat_bitcode(span bytes)
-{
-    static const char *const sections[] = {OFFLOAD_SECTION, FATBIN_SECTION,
-                                           FATBIN_RELOCATABLE_SECTION, BUNDLE_SECTION};
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (span_find(bytes, span_of_string(sections[i])) < bytes.size)
-            return true;
-    return false;
 }
 
 /* Nothing in bitcode lies at a byte offset, so the module turns its data into an object. */

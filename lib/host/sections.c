@@ -4,16 +4,25 @@
 #include "container/bundle.h"
 #include "container/fatbin.h"
 #include "container/offload.h"
+#include "image/linkage.h"
 #include "support/text.h"
 
 enum { LONGEST_SHOWN_NAME = 1024 };
 
+static bool is_compilers_name(const char *name)
+{
+    return starts_with(name, OFFLOAD_SECTION) || same_text(name, FATBIN_SECTION) ||
+           same_text(name, FATBIN_RELOCATABLE_SECTION) || same_text(name, BUNDLE_SECTION);
+}
+
 static bool is_compilers_own(const struct elf_section *section)
 {
-    return section->type == SHT_LLVM_OFFLOADING || starts_with(section->name, OFFLOAD_SECTION) ||
-           same_text(section->name, FATBIN_SECTION) ||
-           same_text(section->name, FATBIN_RELOCATABLE_SECTION) ||
-           same_text(section->name, BUNDLE_SECTION);
+    return section->type == SHT_LLVM_OFFLOADING || is_compilers_name(section->name);
+}
+
+bool is_fat_bitcode(span bytes)
+{
+    return bitcode_has_section(bytes, is_compilers_name);
 }
 
 static bool is_data(const struct elf_section *section)

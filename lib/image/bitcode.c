@@ -1,8 +1,8 @@
 /* LLVM bitcode is a stream of bits (see bits.h), sometimes behind a wrapper
  * {u32 0x0b17c0de, u32 version, u32 offset, u32 size, u32 CPU}.
  *
- * LLVM writes a module's attributes and triple before its first abbreviation, so this reader stops
- * there, and costs far less than loading LLVM.
+ * LLVM writes a module's attributes, triple and section names before its first abbreviation, so
+ * this reader stops there, and costs far less than loading LLVM.
  *
  * Two later blocks each hold one blob: the names, and a symbol table of little-endian words that
  * is meant for linkers. Kernels and sizes are not in that table, so listing takes the module. */
@@ -14,7 +14,7 @@
 #include "target/target.h"
 
 enum { WRAPPER_MAGIC = 0x0b17c0de };
-enum { RECORD_TRIPLE = 2 };
+enum { RECORD_TRIPLE = 2, RECORD_SECTION_NAME = 5 };
 
 struct top_level {
     bool damaged;
@@ -149,6 +149,22 @@ offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_err
     if (span_find(top.strings.bytes, SPAN_LITERAL(REGION_PREFIX)) == top.strings.bytes.size)
         identity->runtime = runtime;
     return OFFKIT_OK;
+}
+
+bool bitcode_has_section(span bytes, bool (*matches)(const char *name))
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    struct top_level top;
+    if (read_top_level(bytes, &top, NULL))
+        return false;
+    for (uint64_t code; (code = bits_code(&top.module)) == ENTER_BLOCK || code == PLAIN_RECORD;) {
+        if (code == ENTER_BLOCK)
+            bits_enter(&top.module);
+        else if (read_record(&top.module, &text) == RECORD_SECTION_NAME &&
+                 matches(buffer_string(&text)))
+            return true;
+    }
+    return text.failed;
 }
 
 /* The contents of a block that defines the abbreviation {a constant, a blob} and uses it once. */

@@ -34,3 +34,5 @@ offkit_status bitcode_linkage(struct arena *arena, span bytes, linkage_list *sym
                               offkit_error *err);
 /* The major version of the LLVM that wrote that table, or 0. */
 unsigned bitcode_release(span bytes);
+/* Whether the module may name such a section: without the memory to tell, it may. */
+bool bitcode_has_section(span bytes, bool (*matches)(const char *name));

@@ -19,6 +19,15 @@ has "$(offkit check --gpu gfx90a lto.o)" native
 same "$(offkit size --json lto.o | jq -c '[.device.stored_size, (.rows | map(.stored_size) | add)]')" \
     "[$(($(images .stored_size plain.o | tr ' ' +))),$(wc -c <lto.o)]"
 
+# Bitcode that has no data layout has no symbol table either, and a mere string is no section.
+cubin k.cubin 80
+offkit pack --format fatbin k.cubin -o k.fatbin
+llvm-offload-wrapper --kind=cuda "--triple=$OPENMP_TARGET" k.fatbin -o wrapper.bc
+llvm-dis wrapper.bc -o - | sed '/^target datalayout/d' | llvm-as -o bare.bc
+same "$(images '.arch + .section' bare.bc)" sm_80.nv_fatbin
+echo 'int x __asm__("not.nv_fatbin");' | clang -xc -c -emit-llvm - -o mention.bc
+same "$(images .kind mention.bc)" bitcode
+
 # Without the module, a folder's host bitcode is not passed over as if it were for another system.
 mkdir old new
 cp lto.o old && cp main.o new/lto.o

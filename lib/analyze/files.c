@@ -1,7 +1,6 @@
 #include "analyze/files.h"
 
 #include "host/coff.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 
@@ -32,10 +31,4 @@ offkit_status select_in_arena(struct arena *arena, offkit_images images,
     TRY(offkit_select(images, selector, selected, err));
     NEED(arena_defer(arena, free, (void *)selected->items));
     return OFFKIT_OK;
-}
-
-const char *image_target(const offkit_image *image)
-{
-    bool has_arch = !same_text(image->arch, "") && !same_text(image->arch, "generic");
-    return has_arch ? image->arch : image->triple;
 }

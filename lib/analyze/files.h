@@ -13,6 +13,3 @@ offkit_status read_selector(const offkit_selector *given, unsigned jobs, offkit_
 offkit_status select_in_arena(struct arena *arena, offkit_images images,
                               const offkit_selector *selector, offkit_images *selected,
                               offkit_error *err);
-/* The arch, or else the triple: a GPU's name implies its triple, and a CPU's "generic" says
- * nothing. May be NULL. */
-const char *image_target(const offkit_image *image);

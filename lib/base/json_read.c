@@ -101,14 +101,12 @@ static bool has_room(uint64_t size)
 
 offkit_status json_parse(struct arena *arena, span text, json_object **root, offkit_error *err)
 {
-    const span byte_order_mark = SPAN_LITERAL("\xef\xbb\xbf");
     if (text.size > LARGEST_JSON)
         return failure(err, OFFKIT_LIMIT, "more than 256 MiB of JSON");
     if (load_le16(text, 0) == 0xfeff || load_le16(text, 0) == 0xfffe ||
         (text.size > 1 && !load_u8(text, 1)))
         return malformed(err, "looks like UTF-16 or binary data; JSON must be saved as UTF-8");
-    if (span_starts_with(text, byte_order_mark))
-        text = span_from(text, byte_order_mark.size);
+    text = span_skip_byte_order_mark(text);
 
     uint64_t tree_size;
     TRY(survey(text, &tree_size, err));

@@ -81,6 +81,13 @@ static inline bool span_starts_with(span bytes, span prefix)
            (!prefix.size || memcmp(bytes.data, prefix.data, prefix.size) == 0);
 }
 
+/* Some editors begin UTF-8 text with one. */
+static inline span span_skip_byte_order_mark(span text)
+{
+    span mark = SPAN_LITERAL("\xef\xbb\xbf");
+    return span_starts_with(text, mark) ? span_from(text, mark.size) : text;
+}
+
 static inline bool span_equal(span a, span b)
 {
     return a.size == b.size && span_starts_with(a, b);

@@ -162,8 +162,7 @@ static offkit_status clash(const offkit_image *a, const offkit_image *b, offkit_
     return invalid(
         err,
         "%s (%s) and %s (%s) would both match one device, and a runtime loads only one of them; leave one out",
-        image_place(a).text, a->arch ? a->arch : a->triple, image_place(b).text,
-        b->arch ? b->arch : b->triple);
+        image_place(a).text, offkit_image_target(a), image_place(b).text, offkit_image_target(b));
 }
 
 /* Images can only clash with others for the same processor, so those are chained together. */

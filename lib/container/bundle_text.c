@@ -16,9 +16,7 @@ static span skip_blanks(span text)
 
 static span skip_preamble(span text)
 {
-    const span byte_order_mark = SPAN_LITERAL("\xef\xbb\xbf");
-    return skip_blanks(
-        span_from(text, span_starts_with(text, byte_order_mark) ? byte_order_mark.size : 0));
+    return skip_blanks(span_skip_byte_order_mark(text));
 }
 
 /* The comment sign of the START line that begins `text`, or NULL. */

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "base/parallel.h"
+#include "support/text.h"
 
 #include <stdio.h>
 
@@ -25,6 +26,12 @@ struct place image_place(const offkit_image *image)
     if (image->container->format != OFFKIT_FORMAT_NONE)
         snprintf(place.text + length, sizeof place.text - length, ": image %zu", image->index);
     return place;
+}
+
+const char *offkit_image_target(const offkit_image *image)
+{
+    bool has_arch = !same_text(image->arch, "") && !same_text(image->arch, "generic");
+    return has_arch ? image->arch : image->triple;
 }
 
 const char *image_metadata(const offkit_image *image, const char *key)

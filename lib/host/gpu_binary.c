@@ -14,8 +14,7 @@
 /* What follows any blanks and comments. */
 static span first_token(span text)
 {
-    if (span_starts_with(text, SPAN_LITERAL("\xef\xbb\xbf")))
-        text = span_from(text, 3);
+    text = span_skip_byte_order_mark(text);
     while (isspace(load_u8(text, 0)) || span_starts_with(text, SPAN_LITERAL("//")))
         text = span_from(text, load_u8(text, 0) == '/' ? span_find(text, SPAN_LITERAL("\n")) : 1);
     return text;

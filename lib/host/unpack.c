@@ -54,9 +54,8 @@ static const char *image_file_name(struct arena *arena, const offkit_image *imag
         [OFFKIT_KIND_AMDGPU] = "hsaco",  [OFFKIT_KIND_ELF] = "elf",
         [OFFKIT_KIND_BITCODE] = "bc",    [OFFKIT_KIND_SPIRV] = "spv",
         [OFFKIT_KIND_FATBIN] = "fatbin", [OFFKIT_KIND_BUNDLE] = "hipfb"};
-    bool arch_says_more = image->arch && !same_text(image->arch, "generic");
-    const char *target = arch_says_more ? image->arch : image->triple ? image->triple : "image";
-    return file_name(arena, image, number, target, extensions[image->kind]);
+    const char *target = offkit_image_target(image);
+    return file_name(arena, image, number, target ? target : "image", extensions[image->kind]);
 }
 
 static offkit_status check_loadable(span bytes, offkit_error *err)

@@ -55,10 +55,7 @@ void lexer_advance(struct lexer *lexer)
 
 struct lexer lexer_open(span text)
 {
-    span mark = SPAN_LITERAL("\xef\xbb\xbf");
-    struct lexer lexer = {text, .rest = text};
-    if (span_starts_with(text, mark))
-        lexer.rest = span_from(text, mark.size);
+    struct lexer lexer = {text, .rest = span_skip_byte_order_mark(text)};
     lexer_advance(&lexer);
     return lexer;
 }

@@ -27,7 +27,7 @@ static void print_targets(struct buffer *out, const struct handle *handle)
     FOR_EACH (source, handle->subject->definers) {
         const offkit_image *image = source_image(*source);
         buffer_printf(out, "%s%s ", separator, offkit_kind_name(image->kind));
-        append_commented(out, image->arch ? image->arch : image->triple);
+        append_commented(out, offkit_image_target(image));
         separator = ", ";
     }
 }

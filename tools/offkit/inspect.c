@@ -71,7 +71,7 @@ static void fill_batch(struct report *result, struct batch *batch, offkit_images
 static void print_heading(struct buffer *out, const offkit_image *image)
 {
     CLEANUP(buffer_free) struct buffer heading = {0};
-    const char *target = image->arch ? image->arch : image->triple;
+    const char *target = offkit_image_target(image);
     buffer_printf(&heading, "image %zu: %s %s", image->index, offkit_kind_name(image->kind),
                   target ? target : "");
     buffer_puts(out, "\n  ");

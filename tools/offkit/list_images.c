@@ -1,6 +1,5 @@
 #include "listing.h"
 
-#include "support/text.h"
 #include "table.h"
 
 #include <string.h>
@@ -9,12 +8,6 @@ void append_count(struct buffer *out, uint64_t count, const char *noun)
 {
     buffer_decimal(out, count);
     buffer_printf(out, " %s%s", noun, count == 1 ? "" : "s");
-}
-
-/* A GPU's name implies its triple, and a CPU's "generic" says nothing. */
-static const char *target_of(const offkit_image *image)
-{
-    return image->arch && !same_text(image->arch, "generic") ? image->arch : image->triple;
 }
 
 void print_images(struct buffer *out, offkit_images images)
@@ -38,7 +31,7 @@ void print_images(struct buffer *out, offkit_images images)
         table_text(&table, offkit_format_name(container->format));
         table_text(&table, offkit_runtime_name(image->runtime));
         table_text(&table, offkit_kind_name(image->kind));
-        table_text(&table, target_of(image));
+        table_text(&table, offkit_image_target(image));
         table_size(&table, image->size);
         table_text(&table, image->compression ? spell_size(image->stored_size).text : NULL);
         table_text(&table, image->compression ? offkit_codec_name(image->compression) : NULL);

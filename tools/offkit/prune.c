@@ -67,7 +67,7 @@ static void print_group(struct table *table, const struct group *group)
         [OFFKIT_FATE_REFERENCED] = "the host refers into its container"};
     table_text(table, group->fate == OFFKIT_FATE_DROPPED ? "drop" : "keep");
     table_text(table, offkit_kind_name(group->first->kind));
-    table_text(table, group->first->arch ? group->first->arch : group->first->triple);
+    table_text(table, offkit_image_target(group->first));
     table_number(table, (int64_t)group->count);
     table_size(table, group->size);
     table_text(table, reasons[group->fate]);

@@ -68,7 +68,7 @@ static inline bool is_taken_as_linked(const struct unit *unit, const offkit_imag
 
 static inline const char *shown_target(const offkit_image *image)
 {
-    const char *target = image_target(image);
+    const char *target = offkit_image_target(image);
     return target ? target : "no stated target";
 }
 

@@ -13,7 +13,7 @@
 static bool is_portable_bitcode(const offkit_image *image, const struct target *gpu)
 {
     return image->kind == OFFKIT_KIND_BITCODE && image->triple &&
-           image_target(image) == image->triple &&
+           offkit_image_target(image) == image->triple &&
            device_of(image->triple) ==
                (gpu->vendor == VENDOR_NVIDIA ? DEVICE_NVPTX : DEVICE_AMDGPU);
 }

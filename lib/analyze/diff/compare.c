@@ -244,7 +244,7 @@ offkit_status compare_versions(struct arena *arena, const struct version *before
                                            : OFFKIT_CHANGE_NONE,
         .metadata = metadata,
         .kind = image->kind,
-        .target = arena_strdup(arena, image_target(image)),
+        .target = arena_strdup(arena, offkit_image_target(image)),
         .before = describe(arena, before),
         .after = describe(arena, after),
         .parts = comparison.parts.items,

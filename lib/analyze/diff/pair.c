@@ -90,8 +90,8 @@ static offkit_status pair_on(struct image_pairs *pairs, enum evidence evidence, 
 static uint64_t label_of(const offkit_image *image)
 {
     /* Formats spell all but the first word of a triple in different ways. */
-    span target = span_of_string(image_target(image));
-    if (image_target(image) == image->triple)
+    span target = span_of_string(offkit_image_target(image));
+    if (offkit_image_target(image) == image->triple)
         target = span_first(target, span_find(target, SPAN_LITERAL("-")));
     return hash_mix(hash_bytes(target), image->kind);
 }

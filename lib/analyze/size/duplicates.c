@@ -82,7 +82,7 @@ static offkit_status describe(struct arena *arena, const struct candidate *equal
         smallest = MIN_OF(smallest, copies[i].stored);
     }
     const offkit_image *first = equal->item->image;
-    *duplicate = (offkit_duplicate){first->kind, arena_strdup(arena, image_target(first)),
+    *duplicate = (offkit_duplicate){first->kind, arena_strdup(arena, offkit_image_target(first)),
                                     first->size, total - smallest,
                                     copies,      count};
     NEED(!arena->failed);

@@ -47,7 +47,7 @@ static offkit_status count_image(struct ledger *ledger, const offkit_image *imag
         return count_share(measurement, &share, err);
     }
     ledger->selected = (offkit_images){ledger->selected.items + 1, ledger->selected.count - 1};
-    share.names[OFFKIT_VIEW_ARCH] = or_none(image_target(image));
+    share.names[OFFKIT_VIEW_ARCH] = or_none(offkit_image_target(image));
     share.names[OFFKIT_VIEW_KIND] = offkit_kind_name(image->kind);
     measurement->api.device_stored += share.stored;
     measurement->api.device_unpacked += share.unpacked;

@@ -3,7 +3,7 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 need python3
-python3 "$INPUTS/trust.py" table-bombs backward-bundle shared-{image,value} \
+python3 "$INPUTS/extreme.py" table-bombs backward-bundle shared-{image,value} \
     {hollow,absent,bundle}-sections long-section-name many-segments empty-objects
 
 for file in table-bombs backward-bundle; do

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../common.sh"
 need python3
 code_object a.hsaco gfx90a
-python3 "$INPUTS/trust.py" many-fatbins many-members {ptx,cubin,amdgpu}-kernels sparse large-bundle tiny-streams
+python3 "$INPUTS/extreme.py" many-fatbins many-members {ptx,cubin,amdgpu}-kernels sparse large-bundle tiny-streams
 
 # roomy COMMAND...: like `capped`, with 512 MiB, for what holds a plan or two files in memory.
 roomy() {

@@ -1,7 +1,7 @@
 /* Runs a call of the API once for each place at which a fault can strike it. Each time, the call
  * must give what it gives undisturbed, or fail and leave nothing behind.
  *
- *     trust-faults FAULT CALL FILE [OTHER-FILE]
+ *     faults FAULT CALL FILE [OTHER-FILE]
  *
  * The functions of libc that this program defines stand in for the real ones in every library. */
 #define _GNU_SOURCE

@@ -1,6 +1,6 @@
 """Writes files that are ten times the usual size, or built to cost far more than they weigh.
 
-    trust.py NAME...    each is a function below, and the name of its file
+    extreme.py NAME...    each is a function below, and the name of its file
 """
 import sys
 import zlib

@@ -3,7 +3,7 @@
 # gives its usual result, or fails and leaves no file and no leak.
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
-cc_with_offkit -O1 ${SANITIZE:+-DSANITIZED} "$INPUTS/trust-faults.c" -o faults
+cc_with_offkit -O1 ${SANITIZE:+-DSANITIZED} "$INPUTS/faults.c" -o faults
 cubin a.cubin 80
 cubin b.cubin 90
 cubin other.cubin 80 diff.cu

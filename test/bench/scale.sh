@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Ten times the usual size.
 code_object a.hsaco gfx90a
-python3 "$INPUTS/trust.py" many-fatbins many-members cubin-kernels sparse large-bundle
+python3 "$INPUTS/extreme.py" many-fatbins many-members cubin-kernels sparse large-bundle
 offkit unpack many-fatbins -o parts
 
 for file in many-fatbins many-members cubin-kernels; do

@@ -8,6 +8,10 @@ for pair in "gfx1030 $SYSTEM_LIB/librocsparse.so.0" "sm_90 $CUDA_LIB/libcusolver
         '' '' inspect "offkit inspect $library"
 done
 
+cubin k.cubin 80
+row 'check one cubin for sm_80' 'offkit check --gpu sm_80 k.cubin' '' '' inspect 'offkit inspect k.cubin'
+row 'API: offkit_check, libcusolver' "$(api check "$CUDA_LIB/libcusolver.so")"
+
 library=$CUDA_LIB/libcublasLt.so.13
 if [ -e "$library" ]; then
     ANY_STATUS=1 row 'check libcublasLt for sm_90, naming the missing kernels' \

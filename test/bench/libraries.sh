@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Reading the vendors' libraries, and compressing a bundle of their code.
 need cuobjdump "$SYSTEM_LIB/librocsparse.so.0"
 for library in cublasLt cublas cusparse cusolver cufft curand nccl; do
@@ -5,20 +6,25 @@ for library in cublasLt cublas cusparse cusolver cufft curand nccl; do
 done
 row 'API: offkit_open, libcublasLt' "$(api open "$CUDA_LIB/libcublasLt.so")"
 
+cached small.o nvcc -c -gencode 'arch=compute_80,code=[sm_80,sm_86]' "$INPUTS/kernels.cu"
+row 'list a small object' 'offkit inspect small.o' 'cuobjdump -lelf' 'cuobjdump -lelf small.o' 'any program' /bin/true
+row 'extract a cubin from it' 'offkit extract small.o --gpu sm_86 -o result' 'cuobjdump -xelf' \
+    'cuobjdump -xelf sm_86 small.o' cp 'cp small.o result'
+
 cusparse=$CUDA_LIB/libcusparse.so
 offkit unpack "$cusparse" --kind cubin -o cubins
-SLOW_PEER=1 row "unpack libcusparse's cubins" "offkit unpack $cusparse --kind cubin -o result" \
+row "unpack libcusparse's cubins" "offkit unpack $cusparse --kind cubin -o result" \
     'cuobjdump -xelf all' "mkdir result && cd result && cuobjdump -xelf all $cusparse" cp 'cp -r cubins result'
 rm -r cubins
-SLOW_PEER=1 row 'the same, sm_90 only' "offkit unpack $cusparse --kind cubin --arch sm_90 -o result" \
+row "unpack libcusparse's sm_90 cubins" "offkit unpack $cusparse --kind cubin --arch sm_90 -o result" \
     'cuobjdump -xelf sm_90' "mkdir result && cd result && cuobjdump -xelf sm_90 $cusparse"
-SLOW_PEER=1 row "libcusparse's kernels and resources" "offkit inspect --kernels --kind cubin $cusparse" \
+row "libcusparse's kernels and resources" "offkit inspect --kernels --kind cubin $cusparse" \
     'cuobjdump -res-usage' "cuobjdump -res-usage $cusparse"
 row 'API: the symbols of all libcusparse' "$(api symbols "$cusparse")"
 
 rocsparse=$SYSTEM_LIB/librocsparse.so.0
 row 'list librocsparse' "offkit inspect $rocsparse" 'llvm-readobj --offloading' "llvm-readobj --offloading $rocsparse"
-SLOW_PEER=1 row 'unpack librocsparse' "offkit unpack $rocsparse -o result" 'llvm-objdump --offloading' \
+row 'unpack librocsparse' "offkit unpack $rocsparse -o result" 'llvm-objdump --offloading' \
     "mkdir result && ln -s $rocsparse result/lib.so && llvm-objdump --offloading result/lib.so" cp "cp $rocsparse result"
 
 # The library's largest bundle.
@@ -30,9 +36,9 @@ ids=$(jq -r '[.containers[0].images[] | select(.file).id] | join(",")' parts/man
 bundler="clang-offload-bundler -type=o -bundle-align=4096 -compress -targets=host-$OPENMP_TARGET-,$ids -input=/dev/null ${files//parts/-input=parts}"
 $bundler -output=theirs
 offkit pack --format bundle --compress plain -o ours
-sizes=$(awk "BEGIN { printf \"%d MB bundle (to %.1f%% of the peer's size)\", $(stat -c %s plain) / 1e6, 100 * $(stat -c %s ours) / $(stat -c %s theirs) }")
+sizes=$(awk "BEGIN { printf \"%d MB bundle (%.1f%% of the peer's size)\", $(stat -c %s plain) / 1e6, 100 * $(stat -c %s ours) / $(stat -c %s theirs) }")
 row "compress a $sizes" "offkit pack --format bundle --compress $files -o result" clang-offload-bundler "$bundler -output=result" \
     'zstd --long' 'zstd -q -3 --long -T0 plain -o result'
-row 'its last image, from the compressed bundle' "offkit extract theirs --gpu ${ids##*--} -o result" clang-offload-bundler \
+row 'extract the last image of that bundle' "offkit extract theirs --gpu ${ids##*--} -o result" clang-offload-bundler \
     "clang-offload-bundler -unbundle -type=o -targets=${ids##*,} -input=theirs -output=result"
 row 'API: offkit_extract, the same' "$(api extract theirs)"

@@ -16,11 +16,11 @@ cc result.o result-wrapper.o "${OPENMP[@]}" -lomp -o program
 ./program
 
 row 'compile MLIR, 1 region' 'offkit compile 1.mlir -o result.o' 'LLVM tools' "$(chain 1.mlir 2)"
-SLOW_PEER=1 row 'compile MLIR, 1,000 regions' 'offkit compile 1000.mlir -o result.o' \
+row 'compile MLIR, 1,000 regions' 'offkit compile 1000.mlir -o result.o' \
     'LLVM tools' "$(chain 1000.mlir 2)"
-SLOW_PEER=1 row 'compile MLIR, 1,000 regions, both at -O0' 'offkit compile 1000.mlir -o result.o' \
+row 'compile MLIR, 1,000 regions, both at -O0' 'offkit compile 1000.mlir -o result.o' \
     'LLVM tools' "$(chain 1000.mlir 0)"
-SLOW_PEER=1 row 'compile MLIR, 1,000 regions, -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
+row 'compile MLIR, 1,000 regions, -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
     'LLVM tools, with no opt' "$(chain 1000.mlir 2)"
-SLOW_PEER=1 row 'compile MLIR, 4,000 regions' 'offkit compile 4000.mlir -o result.o' \
+row 'compile MLIR, 4,000 regions' 'offkit compile 4000.mlir -o result.o' \
     'LLVM tools' "$(chain 4000.mlir 2)"

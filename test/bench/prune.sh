@@ -16,11 +16,12 @@ beside_nvprune() { # WORK FILE
 }
 cuda_unit unit.o 1 'sm_75 sm_80 sm_86 sm_90 sm_100 sm_120'
 beside_nvprune 'an object with 6 cubins' unit.o
+row 'API: offkit_prune, that object' "$(api prune unit.o)"
 for i in {1..300}; do
     ln unit.o "member$i.o"
 done
 ar rcs units.a member*.o
 beside_nvprune 'an archive of 300 such objects' units.a
 ld -r --allow-multiple-definition member*.o -o merged.o
-beside_nvprune 'one object merged from those' merged.o
+beside_nvprune 'one object merged from 300' merged.o
 [ ! -e "$CUDA_LIB/libcudadevrt.a" ] || beside_nvprune libcudadevrt.a "$CUDA_LIB/libcudadevrt.a"

@@ -1,74 +1,84 @@
 #!/usr/bin/env bash
-# Times offkit beside its peers and the physical floor, and prints one Markdown table.
-# Each other script in this folder is a group of rows; name some to run only those.
+# run.sh [--record | GROUP...]: times offkit beside its peers and the physical floor, and prints a
+# Markdown table. --record runs every group, and puts the table and its chart into the manual.
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh" ''
 need hyperfine
 
-RESULTS=$BUILD/bench.tsv
-: >"$RESULTS"
+BENCH=$ROOT/test/bench RESULTS=$BUILD/bench.tsv
 
-# The median seconds of a command, which runs without a shell unless it has `&&`, `|` or `>`.
+# sample RUNS COMMAND: the seconds of each run. It has a shell only if it has `&&`, `|` or `>`.
 # Whatever it writes must be called `result*`; that is removed before each run.
-seconds() {
-    local shell=none runs=(--min-runs 5 --max-runs 40)
-    [[ $1 != *[\&\|\>]* ]] || shell=bash
-    [ -z "${SLOW:-}" ] || runs=(--runs 2)
-    hyperfine --shell=$shell --style none --warmup 1 "${runs[@]}" --export-json times.json \
-        ${ANY_STATUS:+--ignore-failure} \
-        --prepare "bash -c 'rm -rf result*; ${PREPARE:-}'" "$1" >/dev/null 2>hyperfine.log ||
-        fail "cannot time $1: $(cat hyperfine.log)"
-    jq '.results[0].median' times.json
+sample() {
+    local shell=none
+    [[ $2 != *[\&\|\>]* ]] || shell=bash
+    hyperfine --shell=$shell --style none --runs "$1" --export-json times.json ${ANY_STATUS:+--ignore-failure} \
+        --prepare "bash -c 'rm -rf result*'" "$2" >/dev/null 2>hyperfine.log ||
+        fail "cannot time $2: $(cat hyperfine.log)"
+    jq '.results[0].times[]' times.json
+}
+
+# medians COMMAND...: they take turns, so that a machine's slow spells fall on all of them alike.
+# A turn lasts about half a second. A command may be empty, or seconds measured some other way.
+medians() {
+    local commands=("$@") runs=() round i
+    rm -f samples.*
+    for round in {0..5}; do
+        for i in "${!commands[@]}"; do
+            if [[ ${commands[i]} =~ ^[0-9.]*$ ]]; then
+                echo "${commands[i]}" >"samples.$i"
+            elif [ "$round" = 0 ]; then
+                runs[i]=$(sample 1 "${commands[i]}" | jq 'if . > 2 then 0 else [0.5 / . | ceil, 20] | min end')
+            elif ((runs[i] || round % 2)); then
+                sample $((runs[i] ? runs[i] : 1)) "${commands[i]}" >>"samples.$i"
+            fi
+        done
+    done
+    for i in "${!commands[@]}"; do
+        jq -sr 'sort | .[length / 2 | floor] // ""' "samples.$i"
+    done
 }
 
 # row WORK COMMAND [PEER-NAME PEER-COMMAND [FLOOR-NAME FLOOR-COMMAND]]
-# SLOW_PEER=1 takes fewer runs of the peer, ANY_STATUS=1 lets commands answer "no", and PREPARE is
-# a command to run before each. A command may be a number of seconds, measured some other way.
+# ANY_STATUS=1 lets the commands answer "no".
 row() {
-    local times=() command peak=''
+    local times peak=''
     sync
-    for command in "$2" "${4:-}" "${6:-}"; do
-        if [[ $command =~ ^[0-9.e-]*$ ]]; then
-            times+=("$command")
-        else
-            times+=("$(SLOW=$([ "$command" != "${4:-}" ] || echo "${SLOW_PEER:-}") seconds "$command")")
-        fi
-    done
+    medians "$2" "${4:-}" "${6:-}" >medians
+    mapfile -t times <medians
     if [[ $2 == offkit\ * ]]; then
-        bash -c "rm -rf result*; ${PREPARE:-}"
+        rm -rf result*
         env time -o peak -f %M bash -c "exec $2" >/dev/null 2>&1 || true
         peak=$(tail -n 1 peak)
     fi
     rm -rf result*
     printf '%s\t' "$1" "${times[0]}" "${3:-}" "${times[1]}" "${5:-}" "${times[2]}" "$peak" |
-        sed 's/\t$/\n/' | tee -a "$RESULTS" | print_rows
-}
-
-print_rows() {
-    awk -F '\t' '
-        function spell(s) {
-            return s >= 1 ? sprintf("%.2f s", s) : sprintf(s >= 0.01 ? "%.0f ms" : s >= 0.001 ? "%.1f ms" : "%.3f ms", s * 1000)
-        }
-        { printf "| %s | %s | %s | %s | %s | %s | %s |\n", $1, spell($2),
-              $3 ? $3 ": " spell($4) : "", $3 ? sprintf("%.1fx", $4 / $2) : "",
-              $5 ? $5 ": " spell($6) : "", $5 ? sprintf("%.2fx", $2 / $6) : "",
-              $7 ? sprintf("%.0f MiB", $7 / 1024) : "" }'
+        sed 's/\t$/\n/' | tee -a "$RESULTS" | awk -f "$BENCH/table.awk"
 }
 
 # api CALL FILE: the seconds of a library call.
-cc_with_offkit -O2 "$ROOT/test/bench/api.c" -o api
 api() {
     "$WORK/api" "$@"
 }
 
+record() {
+    local page=$ROOT/docs/performance.md
+    awk -f "$BENCH/chart.awk" "$RESULTS" >"$ROOT/docs/performance.svg"
+    { sed '/^|--/q' "$page" && awk -f "$BENCH/table.awk" "$RESULTS"; } >page
+    cp page "$page"
+}
+
+groups=("$@")
+[[ $# != 0 && $1 != --record ]] || groups=(wrap libraries check size diff prune link mlir scale)
+cc_with_offkit -O2 "$BENCH/api.c" -o api
+: >"$RESULTS"
 echo '| Work | offkit | Peer | Speed-up | Floor | Over the floor | Peak RSS |'
 echo '|---|--:|---|--:|---|--:|--:|'
-for group in "$ROOT"/test/bench/*.sh; do
-    name=$(basename "$group" .sh)
-    if [ "$name" != run ] && [[ $# = 0 || " $* " == *" ${name#*-} "* ]]; then
-        mkdir "$name"
-        # shellcheck source=/dev/null
-        (cd "$name" && . "$group")
-        rm -rf "$name"
-    fi
+for group in "${groups[@]}"; do
+    [ -e "$BENCH/$group.sh" ] || fail "test/bench has no group '$group'"
+    mkdir "$group"
+    # shellcheck source=/dev/null
+    (cd "$group" && . "$BENCH/$group.sh")
+    rm -rf "$group"
 done
+[ "${1:-}" != --record ] || record

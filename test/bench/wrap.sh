@@ -1,7 +1,9 @@
+# shellcheck shell=bash
 # wrap for each runtime, on a real image made larger by a section of random bytes.
 cubin k.cubin 80
 code_object k.hsaco gfx90a
 cpu_image k.so "$INPUTS/cpu-kernels.c"
+cc -c "$INPUTS/empty.c" -o host.o
 
 grow() { # FILE BYTES
     head -c $(($2 - $(stat -c %s "$1"))) /dev/urandom | cat "$1" - >"image.${1#k.}"
@@ -17,10 +19,9 @@ for size in '64 KiB' '256 MiB'; do
     for image in k.so k.cubin k.hsaco; do
         grow $image "$(numfmt --from=iec-i --suffix=B "${size/ /}" | tr -d B)"
     done
-    slow=$([ "$size" = '64 KiB' ] || echo 1)
-    SLOW_PEER=$slow row "wrap $size, OpenMP" 'offkit wrap image.so -o result.o' 'llvm-offload-binary, wrapper, llc' "$openmp" cp 'cp image.so result'
-    SLOW_PEER=$slow row "wrap $size, CUDA" 'offkit wrap image.cubin -o result.o' 'fatbinary, wrapper, llc' "$cuda" cp 'cp image.cubin result'
-    SLOW_PEER=$slow row "wrap $size, HIP" 'offkit wrap image.hsaco -o result.o' 'bundler, wrapper, llc' "$hip" cp 'cp image.hsaco result'
+    row "wrap $size, OpenMP" 'offkit wrap image.so -o result.o' 'llvm-offload-binary, wrapper, llc' "$openmp" cp 'cp image.so result'
+    row "wrap $size, CUDA" 'offkit wrap image.cubin -o result.o' 'fatbinary, wrapper, llc' "$cuda" cp 'cp image.cubin result'
+    row "wrap $size, HIP" 'offkit wrap image.hsaco -o result.o' 'bundler, wrapper, llc' "$hip" cp 'cp image.hsaco result'
     row "API: offkit_wrap, $size" "$(api wrap image.so)" '' '' cp 'cp image.so result'
 
     label=--image=file=image.so,triple=$OPENMP_TARGET,kind=openmp
@@ -29,6 +30,8 @@ for size in '64 KiB' '256 MiB'; do
     row "API: offkit_pack, $size" "$(api pack image.so)" '' '' cp 'cp image.so result'
     row "unpack $size" 'offkit unpack packed -o result' llvm-offload-binary \
         "llvm-offload-binary packed --image=file=result,triple=$OPENMP_TARGET" cp 'cp packed result'
+    row "embed $size" "offkit embed host.o $label -o result.o" llvm-objcopy \
+        'llvm-objcopy --add-section .llvm.offloading=packed host.o result.o' cp 'cp packed result'
     row "inspect $size" 'offkit inspect packed' llvm-objdump 'llvm-objdump --offloading packed'
 done
 

@@ -68,6 +68,7 @@ static __global__ void probe(int x) { limit<__CUDA_ARCH__ == 800 ? 64 : 128>(hit
 void *use() { return (void *)probe; }
 END
 sed -i '1i #ifndef __CUDA_ARCH__\n#define __CUDA_ARCH__ 0\n#endif' statics.cu
+need nvcc
 nvcc -cubin -arch=sm_80 statics.cu -o statics.80.cubin
 nvcc -cubin -arch=sm_90 -rdc=true statics.cu -o rdc.cubin
 nvlink -arch=sm_90 rdc.cubin -o linked.cubin

@@ -20,6 +20,7 @@ part() {
     local options=("${@:2}")
     [[ $* == *-fopenmp* ]] || options+=("${FOR_CPU[@]}")
     need "${COMPILER:-clang}"
+    [[ $* != *sm_80* ]] || need ptxas
     cached "${OUT:-$1.o}" "${COMPILER:-clang}" -O1 -fPIC "-D${1^^}" "${options[@]}" -c "$INPUTS/link.c"
 }
 

@@ -84,17 +84,21 @@ static offkit_status check_linked(const struct source *source, const struct iden
     return OFFKIT_OK;
 }
 
-/* A label for another runtime, or one whose kind came from a file name, is not kept. */
+/* A label for another runtime, or one whose kind came from a file name, is not kept. Nor is a code
+ * object's triple: compilers spell it in several ways, and only one suits every HIP. */
 static offkit_status relabel(struct arena *arena, struct image *image, offkit_runtime runtime,
                              const struct identity *identity, offkit_error *err)
 {
-    if (image->api.runtime != runtime)
+    struct target target;
+    bool is_respelled =
+        identity->kind == OFFKIT_KIND_AMDGPU && target_parse(image->api.arch, &target);
+    if (image->api.runtime != runtime || is_respelled)
         image->id = NULL;
     if (image->label_format == OFFKIT_FORMAT_OFFLOAD)
         image->label_format = OFFKIT_FORMAT_NONE;
     image->api.runtime = runtime;
     image->api.kind = identity->kind;
-    if (!image->api.triple)
+    if (!image->api.triple || is_respelled)
         NEED(image->api.triple = arena_string(arena, span_of_string(identity->triple)));
     if (*identity->arch && (!image->api.arch || same_text(image->api.arch, "generic")))
         NEED(image->api.arch = arena_string(arena, span_of_string(identity->arch)));

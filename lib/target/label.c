@@ -69,7 +69,7 @@ static struct architecture architecture_of(const char *triple)
         {"i586", "i386"},        {"i686", "i386"},       {"ppc64le", "powerpc64le"},
         {"ppc", "powerpc"},      {"ppc64", "powerpc64"}, {"systemz", "s390x"},
         {"spir64", "spirv64"},   {"spir", "spirv32"},    {"spirv64*", "spirv64"},
-        {"spirv32*", "spirv32"}, {"sparc64", "sparcv9"},
+        {"spirv32*", "spirv32"}, {"sparc64", "sparcv9"}, {"amdgpu*", "amdgcn"},
     };
     size_t length = strcspn(triple, "-");
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {

@@ -8,7 +8,7 @@ enum device device_of(const char *triple)
 {
     if (starts_with(triple, "nvptx"))
         return DEVICE_NVPTX;
-    if (starts_with(triple, "amdgcn"))
+    if (starts_with(triple, "amdgcn") || starts_with(triple, "amdgpu"))
         return DEVICE_AMDGPU;
     return starts_with(triple, "spir") ? DEVICE_OTHER : DEVICE_CPU;
 }

@@ -48,7 +48,7 @@ static unsigned nvidia_rank(const struct target *gpu, offkit_kind kind, const st
 static bool in_family(const char *processor, const char *generic)
 {
     static const struct {
-        const char *generic, *members[9];
+        const char *generic, *members[10];
     } families[] = {
         {"gfx9-generic", {"gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"}},
         {"gfx9-4-generic", {"gfx942", "gfx950"}},
@@ -56,8 +56,12 @@ static bool in_family(const char *processor, const char *generic)
         {"gfx10-3-generic",
          {"gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"}},
         {"gfx11-generic",
-         {"gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153"}},
+         {"gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153",
+          "gfx1154"}},
+        {"gfx11-7-generic", {"gfx1170", "gfx1171", "gfx1172"}},
         {"gfx12-generic", {"gfx1200", "gfx1201"}},
+        {"gfx12-5-generic", {"gfx1250", "gfx1251"}},
+        {"gfx13-generic", {"gfx1310"}},
     };
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (same_text(generic, families[i].generic))

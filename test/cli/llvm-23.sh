@@ -60,3 +60,14 @@ same "$(IMAGE=./clang.so KERNEL=$region ./our-program | cut -d' ' -f4-)" "$(cut 
 # Its entries are those of 22.
 same "$(offkit inspect --entries --json clang-host.o | jq -r '.files[0].entries[] | "\(.layout) \(.section) \(.name)"')" \
     "1 llvm_offload_entries $region"
+
+# Each of its newest AMD processors is named, and its spelling of their triple is understood.
+for gpu in gfx{1154,1170,1171,1172,1310} gfx{11-7,12-5,13}-generic; do
+    "$clang" -cc1as -triple amdgcn-amd-amdhsa -target-cpu "$gpu" -filetype obj /dev/null -o empty.o
+    same "$(images .arch empty.o)" "$gpu"
+done
+code_object k.hsaco gfx90a
+for id in hip-amdgpu9.0a-amd-amdhsa--gfx90a hip-amdgcn-amd-amdhsa-gfx90a; do
+    offkit wrap "--image=file=k.hsaco,id=$id" -o k.o
+    same "$(images .metadata.id k.o)" hipv4-amdgcn-amd-amdhsa--gfx90a
+done

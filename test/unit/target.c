@@ -130,6 +130,9 @@ TEST(hip_prefers_native_then_generic_then_spirv)
     assert_false(rank(gpu, AMDGPU, "gfx942:xnack+"));
     assert_false(rank(gpu, AMDGPU, "gfx9-4-generic:sramecc-"));
     assert_false(rank("gfx90a", AMDGPU, "gfx9-generic"));
+    assert_true(rank("gfx1154", AMDGPU, "gfx11-generic"));
+    assert_true(rank("gfx1170", AMDGPU, "gfx11-7-generic"));
+    assert_false(rank("gfx1170", AMDGPU, "gfx11-generic"));
     assert_true(rank("gfx90a", AMDGPU, "gfx90a:xnack+") && rank("gfx90a", AMDGPU, "gfx90a:xnack-"));
     assert_true(overlaps("gfx90a", "gfx90a:xnack+"));
     assert_false(overlaps("gfx90a:xnack-", "gfx90a:xnack+") || overlaps("gfx906", "gfx9-generic"));
@@ -176,6 +179,7 @@ TEST(triples_differ_only_by_architecture)
     assert_false(triple_contradicts("amd64-pc-freebsd", "x86_64-unknown-linux-gnu"));
     assert_false(triple_contradicts("arm64", "aarch64-unknown-linux-gnu"));
     assert_false(triple_contradicts("ppc64le-ibm-linux", "powerpc64le-unknown-linux-gnu"));
+    assert_false(triple_contradicts("amdgpu9.0a-amd-amdhsa", "amdgcn-amd-amdhsa"));
     assert_false(triple_contradicts("spirv64v1.6-intel", "spirv64-unknown-unknown"));
     assert_false(triple_contradicts("", "nvptx64-nvidia-cuda") ||
                  triple_contradicts("nvptx", NULL));

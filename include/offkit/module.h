@@ -38,8 +38,8 @@ OFFKIT_API offkit_status offkit_module_lookup(const offkit_module *module, const
 
 typedef struct offkit_launch_options {
     size_t size;
-    /** 0 counts as 1. OpenMP has only the first of each, as teams and threads, and takes 0 as its
-     * own choice. */
+    /** 0 counts as 1. OpenMP has only the first of each, as teams and threads, and for a
+     *  compiler's regions takes 0 as its own choice. */
     uint32_t grid[3], block[3];
     size_t shared_bytes; /**< CUDA and HIP */
 } offkit_launch_options;

@@ -1,7 +1,7 @@
 library_sources += files(
-  'bindings.c', 'emit_c.c', 'emit_header.c', 'emit_object.c', 'entries.c', 'handles.c', 'module.c',
-  'module_launch.c', 'modules.c', 'place.c', 'plan.c', 'relocations.c', 'runtimes.c', 'sources.c',
-  'tables.c', 'wrap.c',
+  'bindings.c', 'emit_c.c', 'emit_header.c', 'emit_object.c', 'entries.c', 'handles.c',
+  'libomptarget.c', 'module.c', 'module_launch.c', 'modules.c', 'place.c', 'plan.c',
+  'relocations.c', 'runtimes.c', 'sources.c', 'tables.c', 'wrap.c',
 )
 library_dependencies += dependency('dl')
 

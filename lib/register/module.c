@@ -138,6 +138,7 @@ static offkit_status remember(offkit_module *module, const struct stub_entry *en
         return OFFKIT_OK;
     }
     *index = module->symbols.count;
+    module->has_regions |= starts_with(entry->name, REGION_PREFIX);
     NEED(PUSH(&module->arena, &module->symbols,
               (struct module_symbol){entry->name, entry->aux ? entry->aux : entry->address,
                                      entry->aux != NULL}));
@@ -184,6 +185,7 @@ static offkit_status prepare(offkit_module *module, offkit_images images,
         return failure(err, OFFKIT_UNSUPPORTED,
                        "libomptarget %u is older than %d, the first that offkit registers with",
                        module->llvm, OLDEST_LIBOMPTARGET);
+    TRY(plan_suit_libomptarget(&plan, err));
     TRY(tables_build(&plan, &tables, err));
     return materialize(module, &tables, err);
 }

@@ -11,6 +11,7 @@ struct offkit_module {
     struct arena arena;
     offkit_runtime runtime;
     unsigned llvm;
+    bool has_regions; /* kernels that a compiler made for OpenMP */
     void *library;
     uint8_t *memory; /* the tables and images */
     size_t memory_size;

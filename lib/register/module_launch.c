@@ -96,9 +96,12 @@ static offkit_status launch_on_openmp(const offkit_module *module, const void *k
         if (arguments[i].passing == OFFKIT_PASS_VALUE && arguments[i].size > sizeof(void *))
             return invalid(
                 err, "argument %zu is larger than a pointer; OpenMP takes it only as a buffer", i);
+    /* The runtime chooses sizes only for a region. For another kernel, a GPU is given the 0. */
+    uint32_t least = module->has_regions ? 0 : 1;
     pthread_rwlock_rdlock(&registration_lock);
     int failed = offkit_launch_with_((offkit_launcher_ *)launcher, (int)module->llvm, -1, kernel,
-                                     options->grid[0], options->block[0], arguments, count);
+                                     MAX_OF(options->grid[0], least),
+                                     MAX_OF(options->block[0], least), arguments, count);
     pthread_rwlock_unlock(&registration_lock);
     return failed ? failure(err, OFFKIT_SYSTEM, "libomptarget has no device for the kernel")
                   : OFFKIT_OK;

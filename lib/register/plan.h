@@ -20,6 +20,7 @@ struct source {
     struct image image; /* a copy, labelled for that runtime */
     struct target target;
     span bytes;
+    unsigned abi_version; /* of a cubin or a code object */
     offkit_symbols symbols;
     VEC(uint64_t) relocated; /* for OpenMP: the offsets that the loader changes, sorted */
 };
@@ -79,6 +80,9 @@ offkit_status plan_read_sources(struct plan *plan, offkit_images images, offkit_
 offkit_status plan_group_modules(struct plan *plan, offkit_error *err);
 offkit_status plan_choose_entries(struct plan *plan, offkit_error *err);
 offkit_status plan_name_handles(struct plan *plan, offkit_error *err);
+
+/* The last step, once the release is known: refuses images that it ignores, and orders the rest. */
+offkit_status plan_suit_libomptarget(struct plan *plan, offkit_error *err);
 
 /* Fills in `relocated`, and refuses a CPU image that would not keep to its own symbols. */
 offkit_status source_read_relocations(struct arena *arena, struct source *source,

@@ -90,6 +90,7 @@ offkit_status offkit_wrap(offkit_images images, const offkit_wrap_options *optio
     TRY(plan_make(&plan, images, err));
     if (plan.runtimes & 1U << OFFKIT_RUNTIME_OPENMP)
         TRY(layout_check_codec(OFFKIT_FORMAT_OFFLOAD, plan.options.compression.codec, err));
+    TRY(plan_suit_libomptarget(&plan, err));
     TRY(tables_build(&plan, &tables, err));
 
     /* Neither file appears until both are written. */

@@ -108,6 +108,12 @@ bool target_overlaps(const struct target *a, const struct target *b)
            same_text(a->processor, b->processor) && settings_agree(a, b);
 }
 
+bool target_refines(const struct target *a, const struct target *b)
+{
+    return a->vendor == VENDOR_NVIDIA ? a->sm > b->sm && a->sm / 10 == b->sm / 10
+                                      : in_family(a->processor, b->processor);
+}
+
 /* gfx90a is 0x90a and gfx1030 is 0x1030, so all but the last two digits are the generation. */
 static uint32_t amd_version(const struct target *target)
 {

@@ -33,6 +33,9 @@ unsigned target_rank(const struct target *gpu, offkit_kind kind, const struct ta
 /* Whether some GPU could run both targets' code for exactly the same processor: gfx90a overlaps
  * gfx90a:xnack+, but gfx90a:xnack- does not. */
 bool target_overlaps(const struct target *a, const struct target *b);
+/* Whether `a` is the closer fit on a GPU where libomptarget would take either: sm_86 refines sm_80,
+ * and gfx1100 refines gfx11-generic. That runtime knows only the numbers of NVIDIA's targets. */
+bool target_refines(const struct target *a, const struct target *b);
 
 /* How far an image is from running on the GPU, for finding the nearest. Only the order has meaning.
  * Of equals, machine code comes first, since it is the quickest to list. */

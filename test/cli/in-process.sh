@@ -31,3 +31,10 @@ exits 3 ./in-process register k.cubin libnothing.so
 has "$(cat out)" 'cannot load the cuda runtime \(libnothing.so: cannot open.*install it'
 exits 3 ./in-process register k.hsaco libm.so.6
 has "$(cat out)" "hip runtime's library has no __hipRegisterFatBinary"
+
+cached libcuda.so gcc -shared -fPIC "$INPUTS/openmp-driver.c"
+cubin bare.cubin 80 bare.cu
+export LD_LIBRARY_PATH=$WORK MOCK_SM=86
+same "$(./in-process bare bare.cubin "$LLVM_LIB/libomptarget.so")" 'sm_80 1x1 24 42'
+exits 3 ./in-process bare bare.cubin "$(llvm_prefix 19)/lib/libomptarget.so.19.1"
+has "$(cat out)" 'libomptarget 19 does not load cubins'

@@ -46,3 +46,22 @@ offkit wrap --runtime openmp gpu.cubin k.so gpu.hsaco -o k.o
 cc main.o k.o "${OPENMP[@]}" -o program
 same "$(./program)" "$expected"
 same "$(images '.runtime + ":" + .kind' program)" 'openmp:cubin openmp:amdgpu openmp:elf'
+
+# The real CUDA plugins, over a mock driver, load the nearest cubin whatever the order given.
+cached libcuda.so gcc -shared -fPIC "$INPUTS/openmp-driver.c"
+for sm in 80 86; do
+    cubin $sm.cubin $sm bare.cu
+    # The header as CUDA 12 writes it.
+    poke $sm.cubin 7 2 0x0733
+    poke $sm.cubin 48 4 $((sm << 16 | 0x500 | sm))
+done
+runs_nearest() { # RELEASE LIBRARY IMAGE...
+    offkit wrap --runtime openmp --llvm "$1" "${@:3}" -o k.o --header k.h
+    cc "${strict[@]}" "$INPUTS/bare-main.c" k.o "$2" "-Wl,-rpath,${2%/*}" -o program
+    same "$(LD_LIBRARY_PATH=$WORK MOCK_SM=89 ./program)" 'sm_86 1x1 24 42 42'
+}
+runs_nearest "$LLVM_VERSION" "$LLVM_LIB/libomptarget.so" 80.cubin 86.cubin
+runs_nearest 19 "$old/libomptarget.so.19.1" 86.cubin 80.cubin
+echo 'const void *kernel = k_packed;' >packed.c
+exits 1 cc -Werror -include k.h -c packed.c
+has "$(cat err)" 'k_packed.*8 bytes apart'

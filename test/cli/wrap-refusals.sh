@@ -40,6 +40,11 @@ wrap_refuses 'none.c: not a device image' none.c
 wrap_refuses "no kernel matches 'nothing'" k.so --kernel nothing
 wrap_refuses 'hip runtime cannot load cubin' a.cubin --runtime hip
 wrap_refuses 'assemble it with ptxas' a.ptx --runtime openmp
+wrap_refuses 'a.cubin: libomptarget 19 does not load cubins of ELF ABI 8; use LLVM 22' a.cubin --runtime openmp --llvm 19
+wrap_refuses '19 does not load code object version 6; compile with' a.hsaco --runtime openmp --llvm 19
+cp a.hsaco v4.hsaco
+poke v4.hsaco 8 1 2
+wrap_refuses '22 does not load code object version 4' v4.hsaco --runtime openmp
 wrap_refuses 'labelled sm_90, but the image is for sm_80' --image=file=a.cubin,arch=sm_90
 wrap_refuses 'cannot load it; choose the host' k.so --host riscv64-linux-gnu
 wrap_refuses 'use --emit=c' a.cubin --host s390x-linux-gnu

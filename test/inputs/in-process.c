@@ -49,6 +49,21 @@ static void count_in_threads(void)
     puts("counted");
 }
 
+/* The kernel of bare.cu, with no sizes given. */
+static void count_on_gpu(void)
+{
+    offkit_module *module;
+    void *kernel;
+    int step = 2, result = 0;
+    offkit_argument arguments[] = {OFFKIT_VALUE(step), OFFKIT_OUT(&result, sizeof result)};
+    options.runtime = OFFKIT_RUNTIME_OPENMP;
+    MUST(offkit_register(images, &options, &module, &err));
+    MUST(offkit_module_lookup(module, "count", &kernel, &err));
+    MUST(offkit_module_launch(module, kernel, NULL, arguments, 2, &err));
+    printf("%d\n", result);
+    offkit_unregister(module);
+}
+
 static void use_gpu_module(int launches)
 {
     offkit_module *module;
@@ -78,6 +93,8 @@ int main(int argc, char **argv)
     images = offkit_file_images(file);
     if (strcmp(argv[1], "count") == 0)
         count_in_threads();
+    else if (strcmp(argv[1], "bare") == 0)
+        count_on_gpu();
     else
         use_gpu_module(strcmp(argv[1], "launch") == 0);
     offkit_close(file);

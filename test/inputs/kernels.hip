@@ -30,7 +30,9 @@ template <class T> __global__ void scale(T *data)
     __shared__ T tile[64];
     unsigned i = __builtin_amdgcn_workitem_id_x();
     tile[i] = data[i];
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
     data[i] = tile[63 - i] * SCALE;
 }
 template __global__ void scale<float>(float *);

@@ -133,6 +133,8 @@ TEST(hip_prefers_native_then_generic_then_spirv)
     assert_true(rank("gfx1154", AMDGPU, "gfx11-generic"));
     assert_true(rank("gfx1170", AMDGPU, "gfx11-7-generic"));
     assert_false(rank("gfx1170", AMDGPU, "gfx11-generic"));
+    struct target member = parsed("gfx1100"), family = parsed("gfx11-generic");
+    assert_true(target_refines(&member, &family) && !target_refines(&family, &member));
     assert_true(rank("gfx90a", AMDGPU, "gfx90a:xnack+") && rank("gfx90a", AMDGPU, "gfx90a:xnack-"));
     assert_true(overlaps("gfx90a", "gfx90a:xnack+"));
     assert_false(overlaps("gfx90a:xnack-", "gfx90a:xnack+") || overlaps("gfx906", "gfx9-generic"));

@@ -44,8 +44,7 @@ static void print_parameters(struct buffer *out, const offkit_symbol *kernel)
     }
 }
 
-/* libomptarget gives a GPU the arguments in one block, 8 bytes apart, whatever the kernel expects.
- */
+/* libomptarget gives a GPU the arguments 8 bytes apart, whatever the kernel expects. */
 static bool misses_its_arguments(const struct handle *handle)
 {
     const offkit_symbol *kernel = handle->subject->symbol;

@@ -47,12 +47,17 @@ static void put_best_in_reach(source_list *sources, unsigned llvm)
 
 offkit_status plan_suit_libomptarget(struct plan *plan, offkit_error *err)
 {
+    /* An old compiler's own wrapper takes any image, and its programs may meet a newer runtime. */
+    unsigned llvm = plan->options.llvm;
+    bool is_checked = llvm > OLD_RELEASE || plan->options.entries != OFFKIT_ENTRIES_HOST;
     FOR_EACH (module, plan->modules) {
         if ((*module)->runtime != OFFKIT_RUNTIME_OPENMP)
             continue;
-        FOR_EACH (source, (*module)->sources)
-            TRY_IMAGE(check_version(*source, plan->options.llvm, err), source_image(*source));
-        put_best_in_reach(&(*module)->sources, plan->options.llvm);
+        FOR_EACH (source, (*module)->sources) {
+            if (is_checked)
+                TRY_IMAGE(check_version(*source, llvm, err), source_image(*source));
+        }
+        put_best_in_reach(&(*module)->sources, llvm);
     }
     return OFFKIT_OK;
 }

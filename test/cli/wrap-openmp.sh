@@ -40,6 +40,7 @@ for emit in obj c; do
 done
 
 # Images for GPUs that are not here do no harm.
+export CUDA_VISIBLE_DEVICES=-1 ROCR_VISIBLE_DEVICES=-1
 cubin gpu.cubin 80 kernels.cu -Dtable=lookup -Dcounter=hits
 code_object gpu.hsaco gfx90a kernels.hip -Dtable=lookup -Dcounter=hits
 offkit wrap --runtime openmp gpu.cubin k.so gpu.hsaco -o k.o

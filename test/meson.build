@@ -14,12 +14,14 @@ script_environment = {
   'BUILD_CC': ' '.join(cc.cmd_array()),
   'SANITIZE': get_option('b_sanitize') == 'none' ? '' : get_option('b_sanitize'),
 }
+# On a machine with a GPU, libomptarget would make that the default device.
+devices = {'cli': {'CUDA_VISIBLE_DEVICES': '-1', 'ROCR_VISIBLE_DEVICES': '-1'}, 'gpu': {}}
 foreach suite : ['cli', 'gpu']
   foreach script : run_command(list_files, suite + '/*.sh', check: true).stdout().split()
     test(
       script.split('/')[1].split('.')[0], bash,
       args: files(script),
-      env: script_environment,
+      env: script_environment + devices[suite],
       depends: [offkit, offkit_shared, help_files],
       suite: suite,
       timeout: 600,

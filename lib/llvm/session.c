@@ -1,6 +1,7 @@
 #include "llvm/session.h"
 
 #include "image/reader.h"
+#include "module/budget.h"
 #include "support/text.h"
 
 #include <llvm-c/Analysis.h>
@@ -9,9 +10,6 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <time.h>
-#include <unistd.h>
 
 static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
 {
@@ -39,43 +37,15 @@ offkit_status session_check(const struct session *session, offkit_error *err)
     return session->first_error.status;
 }
 
-static uint64_t data_in_use(void)
-{
-    enum { DATA_FIELD = 5 };
-    char text[256] = "", *at = text;
-    uint64_t pages = 0;
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (!file)
-        return UINT64_MAX / 2;
-    (void)!fgets(text, sizeof text, file);
-    fclose(file);
-    for (int field = 0; field <= DATA_FIELD; field++)
-        pages = strtoull(at, &at, 10);
-    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
-/* Returns the limit that there was. */
-static struct rlimit tighten(int resource, uint64_t most)
-{
-    struct rlimit old = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit((unsigned)resource, &old);
-    setrlimit((unsigned)resource, &(struct rlimit){MIN_OF(most, old.rlim_cur), old.rlim_max});
-    return old;
-}
-
 offkit_status session_read(struct session *session, span bitcode, bool lazily,
                            LLVMModuleRef *module, offkit_error *err)
 {
-    /* The reader believes the sizes that it is told, so it gets a budget. */
-    uint64_t seconds = (uint64_t)(clock() / CLOCKS_PER_SEC) + 10 + bitcode.size / (256 * KIB);
-    struct rlimit time = tighten(RLIMIT_CPU, seconds);
-    struct rlimit memory = tighten(RLIMIT_DATA, data_in_use() + 256 * MIB + 200 * bitcode.size);
+    struct budget budget = budget_start(bitcode.size);
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRangeCopy((const char *)bitcode.data, bitcode.size, "");
     bool failed = lazily ? LLVMGetBitcodeModuleInContext2(session->context, buffer, module)
                          : LLVMParseBitcodeInContext2(session->context, buffer, module);
-    setrlimit(RLIMIT_CPU, &time);
-    setrlimit(RLIMIT_DATA, &memory);
+    budget_end(&budget);
     if (failed)
         return malformed(err, "LLVM %d cannot read the bitcode: %s", LLVM_VERSION_MAJOR,
                          session->first_error.message);

@@ -1,13 +1,13 @@
 /* MLIR's context, its parser and passes, and what they have to say. */
 #include "mlir/program.h"
 
+#include "module/budget.h"
+
 #include <mlir-c/Diagnostics.h>
 #include <mlir-c/Pass.h>
 #include <mlir-c/RegisterEverything.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 static bool names_line(MlirLocation location)
 {
@@ -87,25 +87,6 @@ struct program *program_new(offkit_error *err)
     return program;
 }
 
-/* The bytecode reader believes the sizes that it is told, so it gets only so much more memory. */
-static MlirModule parse_within_budget(MlirContext context, MlirStringRef source)
-{
-    struct rlimit old = {RLIM_INFINITY, RLIM_INFINITY};
-    char pages[32];
-    FILE *file = fopen("/proc/self/statm", "re");
-    getrlimit(RLIMIT_AS, &old);
-    if (file && fgets(pages, sizeof pages, file)) {
-        rlim_t used = (rlim_t)strtoul(pages, NULL, 10) * (unsigned)getpagesize();
-        rlim_t most = used + 256 * MIB + 200 * source.length;
-        setrlimit(RLIMIT_AS, &(struct rlimit){MIN_OF(most, old.rlim_cur), old.rlim_max});
-    }
-    if (file)
-        fclose(file);
-    MlirModule module = mlirModuleCreateParse(context, source);
-    setrlimit(RLIMIT_AS, &old);
-    return module;
-}
-
 offkit_status parse_source(struct program *program, offkit_source source, MlirOperation *module)
 {
     span mark = SPAN_LITERAL("\xef\xbb\xbf"), bytes = source.bytes;
@@ -119,8 +100,10 @@ offkit_status parse_source(struct program *program, offkit_source source, MlirOp
     MUST(copy && arena_defer(program->arena, free, copy));
     memcpy(copy, bytes.data ? (const void *)bytes.data : "", bytes.size);
     copy[bytes.size] = 0;
+    struct budget budget = budget_start(bytes.size);
     MlirModule parsed =
-        parse_within_budget(program->context, mlirStringRefCreate(copy, bytes.size));
+        mlirModuleCreateParse(program->context, mlirStringRefCreate(copy, bytes.size));
+    budget_end(&budget);
     if (!EXISTS(parsed)) {
         if (!program->err->status)
             error_set(program->err, OFFKIT_MALFORMED, "%s: not valid MLIR", source.name);

@@ -1,4 +1,4 @@
-library_sources += files('child.c', 'module.c')
+library_sources += files('budget.c', 'child.c', 'module.c')
 library_dependencies += cc.find_library('dl', required: false)
 
 # A module is `shared_module('offkit-NAME', name_prefix: '', install_dir: module_dir)` in lib/NAME.

@@ -51,6 +51,9 @@ typedef struct offkit_wrap_options {
     /** Puts the images where they cannot push the program's code and data apart, as is done
      *  anyway for more than 1 GiB. For several objects that together are that large. */
     bool far;
+    /** Each runtime's images are one program, linked for different targets, whatever names they
+     *  share. With OFFKIT_ENTRIES_HOST, a variable's size may then differ between them. */
+    bool one_module;
     offkit_output *header; /**< if set, receives a C and C++ header for what the object defines */
     unsigned jobs;         /**< threads; 0 for every core. They never change the result. */
 } offkit_wrap_options;

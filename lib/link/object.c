@@ -125,9 +125,11 @@ static offkit_status wrap(struct link *link, offkit_images images, offkit_output
                           offkit_error *err)
 {
     const struct part *fat = find_fat_part(link, OFFKIT_RUNTIME_NONE, false);
-    offkit_wrap_options options = {sizeof options, .llvm = link->entry_release,
+    offkit_wrap_options options = {sizeof options,
+                                   .llvm = link->entry_release,
                                    .entries = fat ? OFFKIT_ENTRIES_HOST : OFFKIT_ENTRIES_DEFAULT,
                                    .compression = link->options.compression,
+                                   .one_module = true,
                                    .jobs = link->options.jobs};
     TRY(host_triple(link, fat, &options.host, err));
     FOR_EACH (image, images) {

@@ -46,13 +46,16 @@ static bool may_repeat(const offkit_symbol *symbol)
            (demangled && without_result(demangled) != demangled);
 }
 
-static offkit_status check_agreement(const struct member_symbol *known, const struct source *source,
-                                     const offkit_symbol *symbol, offkit_error *err)
+static offkit_status check_agreement(const struct plan *plan, const struct member_symbol *known,
+                                     const struct source *source, const offkit_symbol *symbol,
+                                     offkit_error *err)
 {
     const offkit_symbol *other = known->symbol;
     bool same_kind = other->kind == symbol->kind && (other->space == OFFKIT_SPACE_MANAGED) ==
                                                         (symbol->space == OFFKIT_SPACE_MANAGED);
-    if (same_kind && (symbol->kind == OFFKIT_SYMBOL_KERNEL || other->size == symbol->size))
+    bool any_size = symbol->kind == OFFKIT_SYMBOL_KERNEL ||
+                    (plan->options.one_module && plan->options.entries == OFFKIT_ENTRIES_HOST);
+    if (same_kind && (any_size || other->size == symbol->size))
         return OFFKIT_OK;
     struct place here = image_place(source_image(source)),
                  there = image_place(source_image(known->definers.items[0]));
@@ -74,9 +77,10 @@ static bool is_telling(const struct member_symbol *known)
            (known->symbol->kind == OFFKIT_SYMBOL_KERNEL || !known->symbol->local);
 }
 
-static offkit_status add_source(struct arena *arena, struct module *module,
+static offkit_status add_source(struct plan *plan, struct module *module,
                                 const struct source *source, offkit_error *err)
 {
+    struct arena *arena = plan->arena;
     NEED(PUSH(arena, &module->sources, source));
     FOR_EACH (item, source->symbols) {
         if (!is_registrable(*item))
@@ -91,7 +95,7 @@ static offkit_status add_source(struct arena *arena, struct module *module,
             module->telling_count += is_telling(added);
         }
         struct member_symbol *known = module->symbols.items[*index];
-        TRY(check_agreement(known, source, *item, err));
+        TRY(check_agreement(plan, known, source, *item, err));
         NEED(PUSH(arena, &known->definers, source));
     }
     return OFFKIT_OK;
@@ -220,7 +224,7 @@ static offkit_status merge_modules(struct plan *plan, bool must_be_equal, offkit
         } else {
             first_new = plan->modules.items[index]->symbols.count;
             FOR_EACH (source, module->sources)
-                TRY(add_source(plan->arena, plan->modules.items[index], *source, err));
+                TRY(add_source(plan, plan->modules.items[index], *source, err));
         }
         if (i + 1 < plan->modules.count)
             TRY(record_names(&scratch, &holders, plan->modules.items[index], first_new, index,
@@ -246,7 +250,7 @@ static offkit_status check_globals(const struct plan *plan, offkit_error *err)
             NEED(index && PUSH(&scratch, &firsts, *item));
             *index = MIN_OF(*index, firsts.count - 1);
             const struct member_symbol *first = firsts.items[*index];
-            TRY(check_agreement(first, (*item)->definers.items[0], symbol, err));
+            TRY(check_agreement(plan, first, (*item)->definers.items[0], symbol, err));
             if (first != *item && plan->options.entries == OFFKIT_ENTRIES_HOST &&
                 !symbol->read_only)
                 return invalid(
@@ -270,10 +274,12 @@ static offkit_status new_module(struct plan *plan, offkit_runtime runtime, struc
 
 offkit_status plan_group_modules(struct plan *plan, offkit_error *err)
 {
+    struct module *newest[OFFKIT_RUNTIME_HIP + 1] = {0};
     FOR_EACH (source, plan->sources) {
-        struct module *module;
-        TRY(new_module(plan, source_image(*source)->runtime, &module, err));
-        TRY(add_source(plan->arena, module, *source, err));
+        offkit_runtime runtime = source_image(*source)->runtime;
+        if (!newest[runtime] || !plan->options.one_module)
+            TRY(new_module(plan, runtime, &newest[runtime], err));
+        TRY(add_source(plan, newest[runtime], *source, err));
     }
     /* Equal sets of names go first, or a shared template could pair an image with a stranger. */
     TRY(merge_modules(plan, true, err));

@@ -49,6 +49,13 @@ offkit link --compress -u factor main.o librest.a -o device.o
 same "$(images .arch device.o)" 'gfx90a:xnack+ gfx90a:xnack-'
 offkit check device.o
 
+# A variable's size may depend on the GPU, and the images still register together.
+rdc rest.o hip rest --offload-new-driver --offload-arch=gfx90a,gfx1100 -DLANES
+rdc main.o hip main --offload-new-driver --offload-arch=gfx90a,gfx1100
+"${link[@]}" -o stock
+"${link[@]}" "$OURS" -o ours
+compare
+
 # Bitcode and a cubin make one image.
 rdc main.o cuda main -foffload-lto -O0 -g
 rdc rest.o cuda rest

@@ -31,6 +31,11 @@ int main()
 }
 #else
 __device__ int factor = 3;
+#if defined LANES && defined __gfx90a__
+__device__ int lanes[64];
+#elif defined LANES
+__device__ int lanes[32];
+#endif
 
 __device__ int math::scale(int x)
 {

@@ -88,8 +88,26 @@ static bool lacks_stream(MlirOperation op)
     return !waits && mlirOperationGetNumResults(op) == allocates;
 }
 
-/* A pipeline of the passes that have something to do; NULL if none has. */
-static const char *choose_passes(struct arena *arena, MlirOperation module)
+static bool has_op(op_list ops, const char *name)
+{
+    FOR_EACH (op, ops) {
+        if (is_op(*op, name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_lowered(struct arena *arena, MlirOperation module, op_list ops)
+{
+    FOR_EACH (op, ops) {
+        if (!is_op(*op, "llvm.") && !has_llvm_types(*op))
+            return false;
+    }
+    return !has_op(ops, "gpu.module") && !EXISTS(first_foreign(arena, module, translatable));
+}
+
+/* The passes that have something to do, for all the code. */
+static const char *common_passes(struct arena *arena, op_list ops)
 {
     static const struct {
         const char *trigger, *passes;
@@ -97,37 +115,55 @@ static const char *choose_passes(struct arena *arena, MlirOperation module)
         {"gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining"},
         {"linalg.", "convert-linalg-to-loops"},
         {"vector.", "convert-vector-to-scf,convert-vector-to-llvm"},
-        {"memref.", "expand-strided-metadata"},
-        {"", "lower-affine,convert-scf-to-cf"},
-        {"arith.", "arith-expand"},
+        {"memref.", "expand-realloc,expand-strided-metadata"},
     };
-    bool needed[COUNT_OF(steps)] = {0}, has_gpu = false, is_lowered = true;
-    op_list ops = find_ops(arena, module, NULL);
-    FOR_EACH (op, ops) {
-        has_gpu |= is_op(*op, "gpu.");
-        if (is_op(*op, "llvm."))
-            continue;
-        is_lowered &= has_llvm_types(*op);
-        for (size_t i = 0; i < COUNT_OF(steps); i++)
-            needed[i] |= !*steps[i].trigger || is_op(*op, steps[i].trigger);
-    }
-    if (is_lowered && !EXISTS(first_foreign(arena, module, translatable)))
-        return NULL;
     CLEANUP(buffer_free) struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (needed[i])
+        if (has_op(ops, steps[i].trigger))
             buffer_printf(&text, "%s,", steps[i].passes);
-    buffer_printf(&text, "%s,reconcile-unrealized-casts",
-                  has_gpu ? "gpu-to-llvm" : "convert-to-llvm");
+    buffer_puts(&text, "lower-affine,convert-scf-to-cf,arith-expand");
     return text_of(arena, string_ref(buffer_string(&text)));
+}
+
+/* And those for what is outside the gpu.modules. */
+static const char *final_passes(struct arena *arena, op_list ops)
+{
+    /* What LLVM has no intrinsic for becomes a function, or a call of libm. */
+    static const char math[] = "convert-math-to-funcs{min-width-of-fpowi-exponent=33},"
+                               "math-expand-ops{ops=clampf},convert-math-to-llvm,"
+                               "convert-math-to-libm,";
+    const char *passes =
+        arena_printf(arena, "%s%s,reconcile-unrealized-casts", has_op(ops, "math.") ? math : "",
+                     has_op(ops, "gpu.") ? "gpu-to-llvm" : "convert-to-llvm");
+    MUST(passes);
+    return passes;
+}
+
+/* The passes would lower a gpu.module's math and assertions as the host's, so it is set aside. */
+static offkit_status run_outside_gpu_modules(struct arena *arena, MlirOperation module,
+                                             const char *passes)
+{
+    op_list aside = {0};
+    FOR_EACH_OP(op, body_of(module))
+    {
+        if (is_op(op, "gpu.module") || is_op(op, "gpu.binary")) {
+            mlirOperationRemoveFromParent(op);
+            ADD(arena, &aside, op);
+        }
+    }
+    TRY(run_passes(module, passes));
+    FOR_EACH (op, aside)
+        mlirBlockAppendOwnedOperation(body_of(module), *op);
+    return OFFKIT_OK;
 }
 
 offkit_status lower(struct program *program, MlirOperation module)
 {
     struct arena *arena = program->arena;
-    const char *pipeline = choose_passes(arena, module);
-    if (!pipeline)
+    op_list ops = find_ops(arena, module, NULL);
+    if (is_lowered(arena, module, ops))
         return OFFKIT_OK;
+    const char *first = common_passes(arena, ops), *last = final_passes(arena, ops);
     /* A memref.global would lose its mark. */
     VEC(MlirNamedAttribute) marks = {0};
     FOR_EACH_OP(op, body_of(module))
@@ -139,13 +175,13 @@ offkit_status lower(struct program *program, MlirOperation module)
                                       string_ref(string_attribute(op, "sym_name"))),
                     attribute(op, DECLARE_TARGET)});
     }
-    op_list gpu_ops = find_ops(arena, module, "gpu.");
-    FOR_EACH (op, gpu_ops) {
+    FOR_EACH (op, ops) {
         if (lacks_stream(*op))
             give_stream(arena, *op);
     }
     TRY(note_memref_maps(arena, module));
-    TRY(run_passes(module, pipeline));
+    TRY(run_passes(module, first));
+    TRY(run_outside_gpu_modules(arena, module, last));
     TRY(check_dialects(arena, module, translatable));
     MlirSymbolTable symbols = mlirSymbolTableCreate(module);
     FOR_EACH (mark, marks)

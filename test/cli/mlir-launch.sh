@@ -36,6 +36,11 @@ refuses 'cluster.mlir:[0-9]+:5: HIP cannot launch clusters' offkit compile clust
 sed 's/gpu.launch_func /%start = gpu.wait async\n%end = &async [%start] /; s/^    return/gpu.wait [%end]\n&/' "$source" >async.mlir
 has "$(trace async.mlir --offload-arch sm_80)" 'shared=128 stream=1; StreamSynchronize stream=1; $'
 
+# A kernel's math and assertions are lowered for its GPU, and not as the host's.
+sed 's/^ *gpu.return/%x = arith.constant 2.0 : f32\n%y = math.sqrt %x : f32\n%ok = arith.cmpf ogt, %x, %y : f32\ncf.assert %ok, "no"\n&/' "$source" >math.mlir
+offkit compile math.mlir --offload-arch sm_80 -o math.o
+has "$(offkit compile math.mlir --offload-arch sm_80 --emit device-llvm -o -)" 'call .*@__assertfail'
+
 # Two outlined kernels of the same name, between the calls for memory.
 wait='StreamSynchronize stream=1'
 same "$(trace "$INPUTS/mlir-memory.mlir" --offload-arch sm_80)" "$(printf '%s; ' \

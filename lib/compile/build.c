@@ -9,6 +9,18 @@
 #include <offkit/symbols.h>
 #include <stdio.h>
 
+/* After MLIR or LLVM has failed on a side, puts the place into the error if it can be found. */
+static offkit_status locate_failure(struct arena *arena, const struct build *build,
+                                    const struct side *side, offkit_error *err)
+{
+    offkit_error located;
+    span nothing;
+    if (child_call(arena, "MLIR", build->request->mlir->blame, side, &nothing, NULL, &located) ==
+        OFFKIT_UNSUPPORTED)
+        *err = located;
+    return err->status;
+}
+
 offkit_status build_side(struct arena *arena, const struct build *build, struct side side,
                          span *result, offkit_error *err)
 {
@@ -18,17 +30,14 @@ offkit_status build_side(struct arena *arena, const struct build *build, struct 
     NEED(who);
     offkit_status status =
         child_call(arena, who, request->mlir->translate, &side, result, &printed, err);
-    offkit_error located;
     /* LLVM only warns, and goes on with some other GPU. */
     if (side.device.arch && strstr(buffer_string(&printed), "is not a recognized processor"))
         return failure(err, OFFKIT_UNSUPPORTED, "%s: LLVM 22 cannot generate code for %s",
                        request->sources.items[0].name, side.device.arch);
-    if (status != OFFKIT_MALFORMED)
-        fputs(buffer_string(&printed), stderr);
-    else if (child_call(arena, who, request->mlir->blame, &side, result, NULL, &located) ==
-             OFFKIT_UNSUPPORTED)
-        *err = located;
-    return status ? err->status : OFFKIT_OK;
+    if (status == OFFKIT_MALFORMED)
+        return locate_failure(arena, build, &side, err);
+    fputs(buffer_string(&printed), stderr);
+    return status;
 }
 
 struct side host_side(const struct build *build)
@@ -79,6 +88,8 @@ static offkit_status link_code(const struct build *build, struct piece *piece, c
     options.targets = (offkit_strings){&target, 1};
     offkit_status status = offkit_link_images((offkit_link_inputs){inputs.items, inputs.count},
                                               &options, &piece->images, err);
+    if (status == OFFKIT_MALFORMED && !piece->is_given)
+        return locate_failure(&piece->arena, build, &piece->side, err);
     if (status && device->arch && strstr(err->message, "undefined device symbol") &&
         strstr(err->message, "'__kmpc_"))
         return failure(err, OFFKIT_ABSENT,

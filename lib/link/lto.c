@@ -96,5 +96,11 @@ offkit_status link_bitcode(struct job *job, span *product, offkit_error *err)
     NEED(!job->arena.failed);
     work.arguments = arguments.items;
     work.argument_count = arguments.count;
-    return child_call(&job->arena, "LLVM", llvm->link, &work, product, &job->log, err);
+    size_t logged = job->log.size;
+    offkit_status status =
+        child_call(&job->arena, "LLVM", llvm->link, &work, product, &job->log, err);
+    /* A child's last words are in the error already. */
+    if (status == OFFKIT_MALFORMED && !options->verbose)
+        job->log.size = logged;
+    return status;
 }

@@ -103,7 +103,9 @@ offkit_status session_emit(struct session *session, LLVMModuleRef module, struct
     if (LLVMTargetMachineEmitToMemoryBuffer(session->machine, module, type, &problem, &code))
         return invalid(err, "%s", problem);
     append_memory(out, code);
-    return session_check(session, err);
+    /* The back ends report some of what they cannot compile, and die of the rest. */
+    return session->first_error.status ? malformed(err, "%s", session->first_error.message)
+                                       : OFFKIT_OK;
 }
 
 span name_of(LLVMValueRef value)

@@ -86,7 +86,7 @@ struct mlir_module {
                                    offkit_error *err);
     /* Takes a `struct side`. It consumes the program, so each side needs a child of its own. */
     child_task *translate;
-    /* After `translate` has died: fails with the place of the operation that kills it. */
+    /* After `translate` or the code generator has died: fails with the place of the cause. */
     child_task *blame;
 
     offkit_status (*jit_open)(span object, struct jit **jit, offkit_error *err);

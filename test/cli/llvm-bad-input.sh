@@ -14,8 +14,7 @@ link=(offkit link --device bad.bc -o none.o)
 
 module "$OPENMP_TARGET" 'declare i32 @llvm.amdgcn.workitem.id.x()
 define i32 @f() { %x = call i32 @llvm.amdgcn.workitem.id.x()  ret i32 %x }'
-exits 2 "${link[@]}"
-has "$(cat err)" '^offkit: .*LLVM failed.*(Cannot select|intrinsic)'
+refuses 'LLVM failed.*(Cannot select|intrinsic)' "${link[@]}"
 
 module "$OPENMP_TARGET" 'define void @f() { call void asm sideeffect "no such instruction", ""()  ret void }'
 refuses "$OPENMP_TARGET: " "${link[@]}"

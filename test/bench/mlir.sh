@@ -20,7 +20,7 @@ row 'compile MLIR, 1,000 regions' 'offkit compile 1000.mlir -o result.o' \
     'LLVM tools' "$(chain 1000.mlir 2)"
 row 'compile MLIR, 1,000 regions, both at -O0' 'offkit compile 1000.mlir -o result.o' \
     'LLVM tools' "$(chain 1000.mlir 0)"
-row 'compile MLIR, 1,000 regions, -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
-    'LLVM tools, with no opt' "$(chain 1000.mlir 2)"
+row 'compile MLIR, 1,000 regions, both at -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
+    'LLVM tools, with opt' "$(chain 1000.mlir 2) opt"
 row 'compile MLIR, 4,000 regions' 'offkit compile 4000.mlir -o result.o' \
     'LLVM tools' "$(chain 4000.mlir 2)"

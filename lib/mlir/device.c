@@ -221,6 +221,9 @@ offkit_status finish_device(struct job *job)
         if (span_starts_with(name_of(global), SPAN_LITERAL(OFFKIT_RTL_PREFIX)) &&
             is_defined(global))
             LLVMSetVisibility(global, LLVMProtectedVisibility);
+    repair_simd(job);
+    if (job->side->device.arch)
+        use_vendor_math(job);
     apply_names(job);
     FOR_EACH (region, job->program->outline.regions) {
         LLVMValueRef kernel = LLVMGetNamedFunction(job->ir, region->name);

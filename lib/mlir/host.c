@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 #define ENTRY_SECTION "llvm_offload_entries"
@@ -46,6 +47,7 @@ offkit_status prepare_host(struct job *job)
         }
     }
     TRY(check_openmp(job));
+    repair_maps(job);
     for (size_t i = 0; i < job->unit->regions.count; i++) {
         isolate_maps(job, job->unit->regions.items[i]);
         host_eval_on_host(job, i);
@@ -222,6 +224,45 @@ static offkit_status prepare_for_jit(struct job *job, struct builder *b, LLVMVal
     return OFFKIT_OK;
 }
 
+static void store_elements(struct builder *b, LLVMValueRef store)
+{
+    LLVMValueRef array = LLVMGetOperand(store, 0), to = LLVMGetOperand(store, 1);
+    LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(array));
+    LLVMPositionBuilderBefore(b->at, store);
+    LLVMSetCurrentDebugLocation2(b->at, LLVMInstructionGetDebugLoc(store));
+    for (unsigned i = 0; i < LLVMGetArrayLength(LLVMTypeOf(array)); i++) {
+        LLVMValueRef index = LLVMConstInt(b->integer, i, false);
+        LLVMBuildStore(b->at, LLVMGetAggregateElement(array, i),
+                       LLVMBuildInBoundsGEP2(b->at, element, to, &index, 1, ""));
+    }
+    LLVMSetCurrentDebugLocation2(b->at, NULL);
+    LLVMInstructionEraseFromParent(store);
+}
+
+static bool is_launch_field(LLVMValueRef pointer)
+{
+    LLVMTypeRef record = LLVMGetTypeByName2(LLVMGetTypeContext(LLVMTypeOf(pointer)),
+                                            "struct.__tgt_kernel_arguments");
+    return LLVMIsAGetElementPtrInst(pointer) && LLVMGetGEPSourceElementType(pointer) == record;
+}
+
+/* A launch ends by storing the numbers of teams and of threads as two arrays. LLVM's quick code
+ * generator cannot do that, and would leave all that comes before to the slow one. */
+static void simplify_launches(struct builder *b)
+{
+    LLVMValueRef launch = LLVMGetNamedFunction(b->ir, "__tgt_target_kernel");
+    LLVMTypeRef sizes = LLVMArrayType2(b->integer, 3);
+    for (LLVMUseRef use = launch ? LLVMGetFirstUse(launch) : NULL; use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef call = LLVMIsACallInst(LLVMGetUser(use));
+        for (LLVMValueRef at = call, previous; at; at = previous) {
+            previous = LLVMGetPreviousInstruction(at);
+            if (LLVMIsAStoreInst(at) && LLVMTypeOf(LLVMGetOperand(at, 0)) == sizes &&
+                LLVMIsAConstant(LLVMGetOperand(at, 0)) && is_launch_field(LLVMGetOperand(at, 1)))
+                store_elements(b, at);
+        }
+    }
+}
+
 offkit_status finish_host(struct job *job)
 {
     LLVMContextRef context = job->session.context;
@@ -233,6 +274,8 @@ offkit_status finish_host(struct job *job)
             replace_nohost(job, &b, symbol);
     }
     apply_names(job);
+    if (optimization_for(job->program->options->link, false) == '0')
+        simplify_launches(&b);
     /* A region's copy on the host is for when there is no device, and is not worth inlining. */
     FOR_EACH (region, job->program->outline.regions) {
         unsigned kind = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));

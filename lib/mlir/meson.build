@@ -12,9 +12,9 @@ summary('MLIR module', mlir_found ? llvm_version : false)
 if mlir_found
   shared_module(
     'offkit-mlir',
-    'attributes.c', 'device.c', 'gpu.c', 'host.c', 'ir.c', 'jit.c', 'load.c', 'lower.c', 'memref.c',
-    'names.c', 'parse.c', 'regions.c', 'retarget.c', 'symbols.c', 'translate.c', 'values.c',
-    '../llvm/session.c',
+    'attributes.c', 'device.c', 'gpu.c', 'host.c', 'ir.c', 'jit.c', 'load.c', 'lower.c', 'math.c',
+    'memref.c', 'names.c', 'parse.c', 'regions.c', 'repair.c', 'retarget.c', 'symbols.c',
+    'translate.c', 'values.c', '../llvm/session.c',
     custom_target(input: 'launch.ll', output: 'launch.c', command: [embed, '@OUTPUT@', 'launch_support', '@INPUT@']),
     name_prefix: '',
     dependencies: [internals_dep, mlir_libraries, llvm_dep, cc.find_library('stdc++')],

@@ -6,7 +6,7 @@
  * name and parameters.
  *
  * A program is loaded once (load.c). Each side is then made in a fork, which changes the modules
- * in place (host.c, device.c, gpu_module.c) and translates the result (translate.c). */
+ * in place (host.c, device.c, gpu.c) and translates the result (translate.c). */
 #pragma once
 
 #include "base/map.h"
@@ -149,6 +149,13 @@ offkit_status prepare_gpu_module(struct job *job);
 
 /* retarget.c: the host's functions and variables, made fit for the device. */
 offkit_status retarget(struct job *job);
+
+/* repair.c */
+void repair_maps(struct job *job);
+void repair_simd(struct job *job);
+
+/* math.c */
+void use_vendor_math(struct job *job);
 
 /* gpu.c */
 offkit_status list_binaries(struct program *program, MlirOperation module);

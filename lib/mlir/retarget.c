@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum { AMD_GLOBAL = 1, AMD_STACK = 5 };
+enum { PTX_WITH_DYNAMIC_STACK = 73 };
 
 static void move_to_space(MlirOperation op, unsigned space)
 {
@@ -73,11 +74,16 @@ static offkit_status nvidia_features(struct job *job, const char **features, off
     NEED(version);
     unsigned long number = 10 * strtoul(version + strlen(".version "), &minor, 10);
     number += strtoul(minor + 1, NULL, 10);
+    number = MAX_OF(number, PTX_WITH_DYNAMIC_STACK);
     const char *stated = attribute_text(job->arena, attribute(job->module, "targets"));
     for (; stated && (stated = strstr(stated, "+ptx")); stated++)
         number = MAX_OF(number, strtoul(stated + strlen("+ptx"), NULL, 10));
     NEED(*features = arena_printf(job->arena, "\"+ptx%lu\"", number));
-    return OFFKIT_OK;
+    /* For blame(), which generates code as the link would. */
+    const char *version_feature = arena_printf(job->arena, "+ptx%lu", number);
+    NEED(version_feature);
+    return session_target(&job->session, job->side->device.triple, job->side->device.arch,
+                          version_feature, '0', err);
 }
 
 offkit_status retarget(struct job *job)

@@ -116,6 +116,7 @@ static reference_list references_in(struct arena *arena, const struct unit *unit
         {"llvm.mlir.global_ctors", "ctors"},
         {"llvm.mlir.global_dtors", "dtors"},
         {"omp.critical", "name"},
+        {"omp.single", "copyprivate_syms"},
         {"omp.", "private_syms"},
         {"omp.", "reduction_syms"},
         {"omp.", "in_reduction_syms"},

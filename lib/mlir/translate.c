@@ -178,7 +178,9 @@ static offkit_status try_without(const void *context, struct buffer *result, off
     job->ir = mlirTranslateModuleToLLVMIR(job->module, job->session.context);
     if (!job->ir)
         _exit(EXIT_FAILURE);
-    return job->side->kind == SIDE_HOST ? make_object(job, result, err) : OFFKIT_OK;
+    if (job->side->kind == SIDE_OPENMP && job->side->device.arch)
+        use_vendor_math(job);
+    return make_object(job, result, err);
 }
 
 offkit_status blame(const void *side, struct buffer *result, offkit_error *err)

@@ -32,6 +32,9 @@ loop i16 '' | region i32 ByRef | bad '6:1: a worksharing loop must count in'
 loop i32 'linear(%p = %c : !llvm.ptr)' '{linear_var_types = [i32]}' | region i32 ByRef |
     bad "5:1: cannot translate this 'omp.wsloop' for $OPENMP_TARGET: MLIR failed"
 bad "2:1: cannot translate this 'nvvm.barrier0' for the host" <<<$'llvm.func @f() {\nnvvm.barrier0\nllvm.return\n}'
+region i32 ByRef <<<'llvm.inline_asm has_side_effects "no such instruction", "" : () -> ()' |
+    bad "4:1: cannot translate this 'llvm.inline_asm' for the host"
+region i32 ByRef <<<'nvvm.barrier0' | bad "4:1: cannot translate this 'nvvm.barrier0' for amdgcn" --offload-arch gfx90a --emit image
 printf 'ML\xefR\x0d\x00\x01\x02' | bad ' '
 { printf 'module attributes {a.b = ' && head -c 300000 /dev/zero | tr '\0' '['; } | bad ' MLIR failed'
 region i32 ByRef </dev/null | bad " cannot compile for 'z80'" --offload-arch z80

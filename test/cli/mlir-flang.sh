@@ -36,6 +36,9 @@ save "$INPUTS/mlir-collapse.f90"
 same "$(both_ways host.mlir one-more)" ' 13888; status 0'
 check_gpus fill_
 
+save "$INPUTS/mlir-corners.f90"
+same "$(offkit run -O2 host.mlir 2>&1)" ' 65 42 33124'
+
 # Reductions, nesting, tasks and more, alone and as a ready pair.
 save -debug-info-kind=standalone "$INPUTS/cpu-runtime.f90"
 same "$(OPTIONS=-g both_ways host.mlir)" 'right; status 0'

@@ -51,6 +51,28 @@ END
 same "$(both_ways a.mlir)" 'status 123'
 offkit compile a.mlir --offload-arch gfx90a --emit device-llvm -o - | llc -mcpu=gfx90a -o /dev/null
 
+# Bounds may be of any width and give an extent, and elements may be less than a byte.
+cat >part.mlir <<'END'
+func.func @main() -> i1 {
+  %first = arith.constant 2 : i32
+  %count = arith.constant 3 : i32
+  %last = arith.constant 4 : index
+  %true = arith.constant true
+  %false = arith.constant false
+  %bits = memref.alloca() : memref<8xi1>
+  memref.store %false, %bits[%last] : memref<8xi1>
+  %part = omp.map.bounds lower_bound(%first : i32) extent(%count : i32)
+  %map = omp.map.info var_ptr(%bits : memref<8xi1>, i1) map_clauses(tofrom) capture(ByRef) bounds(%part) -> memref<8xi1>
+  omp.target_data map_entries(%map : memref<8xi1>) {
+    memref.store %true, %bits[%last] : memref<8xi1>
+    omp.terminator
+  }
+  %kept = memref.load %bits[%last] : memref<8xi1>
+  return %kept : i1
+}
+END
+offkit run part.mlir
+
 cat >strided.mlir <<'END'
 !view = memref<4xi32, strided<[2]>>
 func.func @f(%view: !view) {

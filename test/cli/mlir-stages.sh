@@ -54,3 +54,10 @@ same "$(images '.kernels[].name' program.o --kernels | xargs -n 1 | uniq -c | xa
 offkit compile "$source" --offload-arch gfx90a --device-library gfx90a.bc --emit image -o bare
 same "$(images '.container, .kind' bare)" 'none amdgpu'
 lacks "$(llvm-nm bare)" ' (main|host_only|unreached)$'
+
+# Math goes to libm on a CPU, and to the vendor's library on a GPU.
+source=$INPUTS/mlir-math.mlir
+exits 111 offkit run "$source"
+offkit compile "$source" --offload-arch sm_80 --device-library sm_80.bc -o math.o
+same "$(offkit compile "$source" --offload-arch gfx90a --emit device-llvm -o - |
+    sed -n 's/^declare .*@\(.*\(erf\|exp\).*\)(.*/\1/p' | sort | xargs)" '__ocml_erf_f64 __ocml_exp_f32'

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "compile/join.h"
+#include "link/edit.h"
 
 #include <stdlib.h>
 
@@ -41,15 +42,32 @@ static offkit_status embed_part(const struct part *part, span *host, offkit_erro
     return OFFKIT_OK;
 }
 
+/* As after `clang -r`. LLVM's linker wrapper would otherwise link the OpenMP images again, and look
+ * for their entries in its own. */
+static offkit_status seal(struct arena *arena, span *bytes, offkit_error *err)
+{
+    struct rope rope = {.arena = arena};
+    offkit_output output = {0};
+    struct object object;
+    TRY(object_open(arena, NULL, *bytes, &object, err));
+    object_make_relocatable(&object);
+    TRY(object_seal(&object, err));
+    TRY(object_write(&object, &rope, err));
+    TRY(output_rope(&output, &rope, err));
+    *bytes = bytes_of(output);
+    return OFFKIT_OK;
+}
+
 static offkit_status make_object(struct build *build, span *object, offkit_error *err)
 {
     span *objects = NEW(&build->arena, span, 1 + build->parts.count);
     size_t count = 1;
+    bool is_fat = build->request->options.product == OFFKIT_PRODUCT_FAT;
     NEED(objects);
     TRY(build_all(build, err));
     objects[0] = build->host_object;
     FOR_EACH (part, build->parts) {
-        if (!(*part)->binary && build->request->options.product == OFFKIT_PRODUCT_FAT)
+        if (!(*part)->binary && is_fat)
             TRY(embed_part(*part, &objects[0], err));
         else
             TRY(wrap_part(build, *part, &objects[count++], err));
@@ -57,8 +75,9 @@ static offkit_status make_object(struct build *build, span *object, offkit_error
     *object = objects[0];
     if (count == 1)
         return OFFKIT_OK;
-    return join_objects(&build->arena, &build->request->link, build->program->host, objects, count,
-                        object, err);
+    TRY(join_objects(&build->arena, &build->request->link, build->program->host, objects, count,
+                     object, err));
+    return build->program->uses_openmp && !is_fat ? seal(&build->arena, object, err) : OFFKIT_OK;
 }
 
 static offkit_status check_alone(const struct build *build, size_t count, offkit_error *err)

@@ -119,7 +119,7 @@ static offkit_status rename_bounds(struct object *object, const char *suffix, of
 }
 
 /* Sections keep their numbers, so one that is dropped stays as an empty one that no link keeps. */
-static offkit_status seal(struct object *object, offkit_error *err)
+offkit_status object_seal(struct object *object, offkit_error *err)
 {
     span bytes = object->elf.bytes;
     const char *suffix =
@@ -147,7 +147,7 @@ offkit_status offkit_link_seal(const char *path, offkit_output *output, offkit_e
     struct object object;
     TRY(input_open(&arena, path, &input, err));
     TRY_AT(object_open(&arena, input, input->bytes, &object, err), "%s", path);
-    TRY(seal(&object, err));
+    TRY(object_seal(&object, err));
     TRY(object_write(&object, &rope, err));
     return output_rope(output, &rope, err);
 }

@@ -10,3 +10,5 @@ offkit_status object_open_blank(struct arena *arena, const struct elf *model, st
 offkit_status object_define(struct object *object, span name, size_t section, offkit_error *err);
 /* Renames the section of a wrapper's images, which `ld -r` would mix with unlinked code. */
 void object_make_relocatable(struct object *object);
+/* Drops the device code that awaited a link, and gives the entries a table of their own. */
+offkit_status object_seal(struct object *object, offkit_error *err);

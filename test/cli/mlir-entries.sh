@@ -35,8 +35,24 @@ sed 's/@first/@second/; s/(2 : i32)/(9 : i32)/; s/(3 : i32)/(10 : i32)/' first.m
 offkit compile first.mlir -o first.o
 offkit compile second.mlir -o second.o
 echo 'int first(void), second(void); int main(void) { return first() + second(); }' >main.c
-cc main.c first.o second.o "${OPENMP[@]}" -lomp -o two
+cc main.c first.o second.o "${OPENMP[@]}" -lomp -fuse-ld=lld "-B$LLVM_BIN" -Wl,--gc-sections -o two
 ./two
+
+# They also go beside clang's regions, through LLVM's own linker wrapper.
+need clang clang-linker-wrapper
+cat >mixed.c <<'END'
+int first(void);
+int main(void)
+{
+    int wrong = 1;
+#pragma omp target map(from : wrong)
+    wrong = 0;
+    return wrong + first();
+}
+END
+clang -fopenmp "-fopenmp-targets=$OPENMP_TARGET" -fuse-ld=lld mixed.c first.o "${OPENMP[@]}" -o mixed
+exits 0 ./mixed
+same "$(cat err)" ''
 
 # Set in the module and on the command line, which wins.
 sed '0,/^  }$/s//  } {offkit.entry = {parent = "my.name", line = 7, file_id = 0xabc}}/' a.mlir >set.mlir

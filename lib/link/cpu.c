@@ -102,7 +102,8 @@ static void add_if_found(struct job *job, const char *name, string_list *command
 static void add_libomp(struct job *job, string_list *command)
 {
     const char *path = find_in_library_paths(&job->arena, job->link, "libomp.so");
-    path = path ? path : existing(LLVM_LIBDIR "/libomp.so");
+    if (!path && !triple_contradicts(job->target.triple, NATIVE_TRIPLE))
+        path = existing(LLVM_LIBDIR "/libomp.so");
     add_words(job, command,
               path ? path : find_in_library_paths(&job->arena, job->link, "libomp.so.5"), NULL);
 }

@@ -70,6 +70,9 @@ offkit_status session_target(struct session *session, const char *triple, const 
     LLVMCodeGenOptLevel level = optimization >= '0' && optimization <= '3'
                                     ? (LLVMCodeGenOptLevel)(optimization - '0')
                                     : LLVMCodeGenLevelDefault;
+    /* Linux's baseline, without which the object would be for another calling convention. */
+    if (!*features && starts_with(triple, "riscv64"))
+        features = "+m,+a,+f,+d,+c";
     session->machine = LLVMCreateTargetMachine(target, triple, cpu, features, level, LLVMRelocPIC,
                                                LLVMCodeModelDefault);
     return OFFKIT_OK;

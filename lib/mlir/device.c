@@ -173,7 +173,7 @@ static void filter(struct job *job)
     FOR_EACH_OP(op, body_of(job->module))
     {
         const struct symbol *symbol = find_symbol(job->unit, string_attribute(op, "sym_name"));
-        if (is_shell(op) && !(symbol && SAME(symbol->op, op)))
+        if (is_ready_setting(job->unit, op) || (is_shell(op) && !(symbol && SAME(symbol->op, op))))
             continue;
         if (!symbol || !symbol->on_device)
             mlirOperationDestroy(op);

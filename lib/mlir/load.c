@@ -33,12 +33,12 @@ static bool is_device_module(MlirOperation module)
 
 static offkit_status add_module(struct program *program, MlirOperation module)
 {
-    struct unit unit = {module, program->file};
+    struct unit unit = {module, program->file, is_device_module(module)};
     op_list nested = find_ops(program->arena, module, "builtin.module");
     if (nested.count > 1)
         return refuse(nested.items[1],
                       "a module may hold other modules only if it holds nothing else");
-    if (is_device_module(module)) {
+    if (unit.is_ready) {
         if (!string_attribute(module, "llvm.target_triple"))
             return refuse(module, "a device module needs an llvm.target_triple");
         ADD(program->arena, &program->devices, unit);

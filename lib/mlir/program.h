@@ -53,6 +53,7 @@ struct symbol {
 struct unit {
     MlirOperation module;
     const char *file;
+    bool is_ready;
     VEC(struct symbol) symbols;
     struct map symbol_index;
     op_list regions; /* in the order of the outline's */
@@ -131,6 +132,8 @@ struct symbol *addressed_symbol(const struct unit *unit, MlirValue value);
 struct symbol *mapped_declared(const struct unit *unit, MlirOperation map);
 /* Whether it is a variable that exists on both sides, with an entry that ties the two. */
 bool is_shared_variable(const struct symbol *symbol);
+/* Whether it is what a ready device module says of itself, such as its list of constructors. */
+bool is_ready_setting(const struct unit *unit, MlirOperation op);
 void set_mark(MlirOperation op, const char *device_type, const char *capture);
 /* Declares a function of the runtime, unless the module has. */
 void require_function(struct job *job, const char *name, const char *type);

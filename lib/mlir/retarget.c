@@ -92,9 +92,9 @@ offkit_status retarget(struct job *job)
                                         "frame_pointer"};
     const struct device *device = &job->side->device;
     const char *processor = device->arch, *features = NULL;
-    bool is_ready = job->unit != &job->program->host;
     struct target target;
-    if (!device->arch && (is_ready || same_cpu(device->triple, job->program->outline.host)))
+    if (!device->arch &&
+        (job->unit->is_ready || same_cpu(device->triple, job->program->outline.host)))
         return OFFKIT_OK;
     if (target_parse(device->arch, &target) && target.vendor == VENDOR_AMD) {
         processor = target.processor;

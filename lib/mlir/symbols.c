@@ -177,6 +177,11 @@ static offkit_status reach_from(struct arena *arena, struct unit *unit, op_list 
     return OFFKIT_OK;
 }
 
+bool is_ready_setting(const struct unit *unit, MlirOperation op)
+{
+    return unit->is_ready && !string_attribute(op, "sym_name");
+}
+
 static offkit_status find_device_symbols(struct arena *arena, struct unit *unit)
 {
     op_list regions = {0}, marked = {0};
@@ -190,6 +195,11 @@ static offkit_status find_device_symbols(struct arena *arena, struct unit *unit)
             symbol->on_device = true;
             ADD(arena, &marked, symbol->op);
         }
+    }
+    FOR_EACH_OP(op, body_of(unit->module))
+    {
+        if (is_ready_setting(unit, op))
+            ADD(arena, &marked, op);
     }
     return reach_from(arena, unit, marked, false);
 }

@@ -22,6 +22,13 @@ same "$(both_ways host.mlir)" 'status 0'
 same "$(OPTIONS='--device-module device.mlir' both_ways host.mlir)" 'status 1'
 cat host.mlir device.mlir >pair.mlir
 same "$(both_ways pair.mlir)" 'status 1'
+{
+    head -n -1 device.mlir
+    echo 'llvm.func @_exit(i32) llvm.func @start() { %s = llvm.mlir.constant(9 : i32) : i32'
+    echo 'llvm.call @_exit(%s) : (i32) -> () llvm.return }'
+    echo 'llvm.mlir.global_ctors ctors = [@start], priorities = [200 : i32], data = [#llvm.zero] }'
+} >constructed.mlir
+exits 9 offkit run host.mlir --device-module constructed.mlir
 sed 's/@f1/@other/' device.mlir >bad.mlir
 refuses 'bad.mlir:[0-9]+:3: host.mlir has no such region' offkit compile host.mlir bad.mlir -o x.o
 refuses 'give its host module too' offkit compile device.mlir -o x.o
@@ -61,3 +68,7 @@ exits 111 offkit run "$source"
 offkit compile "$source" --offload-arch sm_80 --device-library sm_80.bc -o math.o
 same "$(offkit compile "$source" --offload-arch gfx90a --emit device-llvm -o - |
     sed -n 's/^declare .*@\(.*\(erf\|exp\).*\)(.*/\1/p' | sort | xargs)" '__ocml_erf_f64 __ocml_exp_f32'
+
+# Code for RISC-V passes floating-point numbers as Linux does there.
+offkit compile "$source" --host riscv64-unknown-linux-gnu --emit fat -o riscv.o
+has "$(readelf -h riscv.o)" 'double-float ABI'

@@ -36,7 +36,7 @@ headers=$VENDOR/llvm-19-dev/usr/include
 need "$headers" "$CLANG_19" "$DEVICE_RTL" "$SYSTEM_LIB/libLLVM.so.19.1"
 gcc -shared -fPIC -Wall -Werror -D_GNU_SOURCE "-DOFFKIT_VERSION=\"$(offkit --version | cut -d ' ' -f 2)\"" \
     "-I$ROOT"/{.,lib,include} "-I$headers"/llvm{,-c}-19 "$ROOT"/lib/llvm/*.c "$ROOT"/support/{buffer,text}.c \
-    "$ROOT"/lib/base/{arena,error,map}.c "$SYSTEM_LIB/libLLVM.so.19.1" -o empty/offkit-llvm.so
+    "$ROOT"/lib/{base/{arena,error,map},module/budget}.c "$SYSTEM_LIB/libLLVM.so.19.1" -o empty/offkit-llvm.so
 export OFFKIT_MODULE_DIR=$PWD/empty COMPILER=$CLANG_19
 gpus=(-fopenmp '--offload-arch=gfx90a,sm_80' -foffload-lto -nogpulib -nogpuinc -Wno-unknown-cuda-version)
 library "${gpus[@]}"

@@ -4,6 +4,8 @@
 
 #include <llvm-c/LLJIT.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct jit {
     LLVMOrcLLJITRef orc;
@@ -78,6 +80,30 @@ static void take_answer(LLVMErrorRef error, LLVMOrcCSymbolMapPairs symbols, size
     jit->found = count ? (void *)(uintptr_t)symbols[0].Sym.Address : NULL;
 }
 
+/* Takes a stretch of addresses where the kernel would put the next mapping of that size. */
+static char *reserve(size_t size)
+{
+    char *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* ORC maps each archive member on its own, and they must end up within 2 GiB of each other. The
+ * kernel would use the gaps beyond any huge mapping first, such as a sanitizer's heap. */
+static void fill_distant_gaps(void)
+{
+    const size_t reach = 1024 * MIB;
+    char *room = reserve(reach), *gap;
+    if (!room)
+        return;
+    munmap(room, reach);
+    for (size_t size = reach / 2; size >= (size_t)getpagesize(); size /= 2) {
+        while ((gap = reserve(size)) && (uintptr_t)gap > (uintptr_t)room + 2 * reach) {
+        }
+        if (gap)
+            munmap(gap, size);
+    }
+}
+
 /* With no threads of its own, ORC answers before it returns. */
 offkit_status jit_lookup(struct jit *jit, const char *name, void **address, offkit_error *err)
 {
@@ -87,6 +113,7 @@ offkit_status jit_lookup(struct jit *jit, const char *name, void **address, offk
                   err));
         LLVMOrcJITDylibAddGenerator(jit->library, process);
         jit->sees_process = true;
+        fill_distant_gaps();
     }
     LLVMOrcCJITDylibSearchOrderElement place = {jit->library,
                                                 LLVMOrcJITDylibLookupFlagsMatchAllSymbols};

@@ -44,18 +44,6 @@ static void print_parameters(struct buffer *out, const offkit_symbol *kernel)
     }
 }
 
-/* libomptarget gives a GPU the arguments 8 bytes apart, whatever the kernel expects. */
-static bool misses_its_arguments(const struct handle *handle)
-{
-    const offkit_symbol *kernel = handle->subject->symbol;
-    if (handle->runtimes != 1U << OFFKIT_RUNTIME_OPENMP || !kernel->parameters_known)
-        return false;
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        if (kernel->parameters[i].offset != i * 8 || kernel->parameters[i].size > 8)
-            return true;
-    return false;
-}
-
 static void print_handle(struct buffer *out, const struct handle *handle, const char *prefix)
 {
     const offkit_symbol *symbol = handle->subject->symbol;
@@ -71,12 +59,12 @@ static void print_handle(struct buffer *out, const struct handle *handle, const 
     print_targets(out, handle);
     print_parameters(out, symbol);
     buffer_puts(out, " */\n");
-    if (handle->kind == OFFKIT_ENTRY_KERNEL)
+    if (handle->runtimes == 1U << OFFKIT_RUNTIME_OPENMP && handle->subject->misfits_openmp)
         buffer_printf(
-            out, "extern const char %s[]%s;\n", name,
-            misses_its_arguments(handle)
-                ? " __attribute__((deprecated(\"libomptarget passes arguments 8 bytes apart; give each parameter that size\")))"
-                : "");
+            out, "extern const char %s[] __attribute__((unavailable(\"" MISFIT_ADVICE "\")));\n",
+            name);
+    else if (handle->kind == OFFKIT_ENTRY_KERNEL)
+        buffer_printf(out, "extern const char %s[];\n", name);
     else if (handle->kind == OFFKIT_ENTRY_MANAGED)
         buffer_printf(out, "extern void *%s;\n#define %s %s" MANAGED_FUNCTION "(&%s)\n", name, name,
                       prefix, name);

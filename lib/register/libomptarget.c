@@ -29,6 +29,14 @@ static offkit_status check_version(const struct source *source, unsigned llvm, o
     return OFFKIT_OK;
 }
 
+bool parameters_suit_libomptarget(const offkit_symbol *kernel)
+{
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        if (kernel->parameters[i].offset != i * 8 || kernel->parameters[i].size > 8)
+            return false;
+    return true;
+}
+
 /* Of the images that fit a GPU, release 19 loads the last and 22 the first. Only rivals trade
  * places, since devices are numbered in the order of their vendors' images. */
 static void put_best_in_reach(source_list *sources, unsigned llvm)

@@ -158,6 +158,19 @@ static offkit_status index_symbols(offkit_module *module, offkit_error *err)
     return OFFKIT_OK;
 }
 
+static offkit_status note_misfits(offkit_module *module, const struct plan *plan, offkit_error *err)
+{
+    FOR_EACH (planned, plan->modules) {
+        FOR_EACH (item, (*planned)->symbols) {
+            if (module->runtime != OFFKIT_RUNTIME_OPENMP || !(*item)->misfits_openmp)
+                continue;
+            const char *name = arena_strdup(&module->arena, (*item)->symbol->name);
+            NEED(name && map_put(&module->arena, &module->misfits, span_of_string(name), 0));
+        }
+    }
+    return OFFKIT_OK;
+}
+
 static offkit_status prepare(offkit_module *module, offkit_images images,
                              const offkit_module_options *options, offkit_error *err)
 {
@@ -186,6 +199,7 @@ static offkit_status prepare(offkit_module *module, offkit_images images,
                        "libomptarget %u is older than %d, the first that offkit registers with",
                        module->llvm, OLDEST_LIBOMPTARGET);
     TRY(plan_suit_libomptarget(&plan, err));
+    TRY(note_misfits(module, &plan, err));
     TRY(tables_build(&plan, &tables, err));
     return materialize(module, &tables, err);
 }
@@ -265,6 +279,8 @@ offkit_status offkit_module_lookup(const offkit_module *module, const char *name
             err,
             "'%s' names more than one symbol; give its parameters, or register each translation unit by itself",
             name);
+    if (map_get(&module->misfits, span_of_string(symbol->name)) != MAP_MISSING)
+        return invalid(err, "'%s' cannot be launched: " MISFIT_ADVICE, name);
     *handle =
         symbol->is_managed ? stub_managed_address(module->root, symbol->address) : symbol->address;
     return *handle

@@ -18,6 +18,7 @@ struct offkit_module {
     struct stub_root *root;
     VEC(struct module_symbol) symbols;
     struct map symbol_index;
+    struct map misfits; /* the names of kernels that libomptarget would give wrong arguments */
 };
 
 /* libomptarget's tables change under a launch when another module comes or goes. Launches hold

@@ -97,6 +97,7 @@ static offkit_status add_source(struct plan *plan, struct module *module,
         struct member_symbol *known = module->symbols.items[*index];
         TRY(check_agreement(plan, known, source, *item, err));
         NEED(PUSH(arena, &known->definers, source));
+        known->misfits_openmp |= !parameters_suit_libomptarget(*item);
     }
     return OFFKIT_OK;
 }

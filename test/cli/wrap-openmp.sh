@@ -40,7 +40,6 @@ for emit in obj c; do
 done
 
 # Images for GPUs that are not here do no harm.
-export CUDA_VISIBLE_DEVICES=-1 ROCR_VISIBLE_DEVICES=-1
 cubin gpu.cubin 80 kernels.cu -Dtable=lookup -Dcounter=hits
 code_object gpu.hsaco gfx90a kernels.hip -Dtable=lookup -Dcounter=hits
 offkit wrap --runtime openmp gpu.cubin k.so gpu.hsaco -o k.o
@@ -64,5 +63,5 @@ runs_nearest() { # RELEASE LIBRARY IMAGE...
 runs_nearest "$LLVM_VERSION" "$LLVM_LIB/libomptarget.so" 80.cubin 86.cubin
 runs_nearest 19 "$old/libomptarget.so.19.1" 86.cubin 80.cubin
 echo 'const void *kernel = k_packed;' >packed.c
-exits 1 cc -Werror -include k.h -c packed.c
+exits 1 cc -include k.h -c packed.c
 has "$(cat err)" 'k_packed.*8 bytes apart'

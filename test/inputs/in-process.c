@@ -58,6 +58,7 @@ static void count_on_gpu(void)
     offkit_argument arguments[] = {OFFKIT_VALUE(step), OFFKIT_OUT(&result, sizeof result)};
     options.runtime = OFFKIT_RUNTIME_OPENMP;
     MUST(offkit_register(images, &options, &module, &err));
+    assert(offkit_module_lookup(module, "packed", &kernel, NULL) == OFFKIT_INVALID);
     MUST(offkit_module_lookup(module, "count", &kernel, &err));
     MUST(offkit_module_launch(module, kernel, NULL, arguments, 2, &err));
     printf("%d\n", result);

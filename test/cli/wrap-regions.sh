@@ -59,3 +59,13 @@ same "$(./program)" '410 0'
 offkit wrap old.so -o wrapped.o
 clang -fuse-ld=lld -Wl,--gc-sections old.o wrapped.o "${OPENMP[@]}" -lomp -o program
 same "$(./program)" '410 0'
+
+# A wrapped object shares a program with regions that a linker wrapper links.
+cpu_image k.so "$INPUTS/cpu-kernels.c"
+offkit wrap k.so -o near.o
+offkit wrap k.so --far -o far.o
+link=(clang -fuse-ld=lld -fopenmp "-fopenmp-targets=$OPENMP_TARGET" new.o "${OPENMP[@]}" -o program)
+"${link[@]}" near.o "-B$(offkit --print-wrapper-dir)"
+same "$(./program)" '410 0'
+"${link[@]}" far.o
+same "$(./program)" '410 0'

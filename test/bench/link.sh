@@ -21,7 +21,11 @@ small=("${FOR_CPU[@]}" host.o relay.o sum.o offset.o)
 wrapper_words device.rsp "${small[@]}" "--ld-path=$(type -P true)"
 compare 'link a small CPU-device program, all but the host link' device.rsp
 wrapper_words whole.rsp "${small[@]}" -fuse-ld=lld
-compare 'link it whole, with lld' whole.rsp
+compare 'link that program whole, with lld' whole.rsp
+part main
+library
+row 'link an object and an archive, with no driver' 'offkit link main.o libparts.a -o result.o'
+row 'API: offkit_link, one object' "$(api link offset.o)"
 
 # 200 members with a kernel and a device function each, of which the program calls three.
 gpus=(-x hip -fgpu-rdc --offload-new-driver '--offload-arch=gfx908,gfx90a,gfx1030,gfx1100' -nogpulib -nogpuinc -O2 -fPIC)

@@ -15,12 +15,12 @@ eval "$(chain 1000.mlir 0)"
 cc result.o result-wrapper.o "${OPENMP[@]}" -lomp -o program
 ./program
 
-row 'compile MLIR, 1 region' 'offkit compile 1.mlir -o result.o' 'LLVM tools' "$(chain 1.mlir 2)"
-row 'compile MLIR, 1,000 regions' 'offkit compile 1000.mlir -o result.o' \
-    'LLVM tools' "$(chain 1000.mlir 2)"
-row 'compile MLIR, 1,000 regions, both at -O0' 'offkit compile 1000.mlir -o result.o' \
-    'LLVM tools' "$(chain 1000.mlir 0)"
+for regions in 1 1,000 4,000; do
+    row "compile MLIR, $regions region$([ $regions = 1 ] || echo s), both at -O0" \
+        "offkit compile ${regions/,/}.mlir -o result.o" 'LLVM tools' "$(chain "${regions/,/}.mlir" 0)"
+done
 row 'compile MLIR, 1,000 regions, both at -O2' 'offkit compile 1000.mlir -O2 -o result.o' \
     'LLVM tools, with opt' "$(chain 1000.mlir 2) opt"
-row 'compile MLIR, 4,000 regions' 'offkit compile 4000.mlir -o result.o' \
-    'LLVM tools' "$(chain 4000.mlir 2)"
+row 'API: offkit_compile, 1 region' "$(api compile 1.mlir)"
+row 'run MLIR, 1 region' 'offkit run 1.mlir' 'LLVM tools, cc, the program' \
+    "$(chain 1.mlir 0) && cc result.o result-wrapper.o ${OPENMP[*]} -lomp -o result && ./result"

@@ -23,7 +23,7 @@ compare 'link a small CPU-device program, all but the host link' device.rsp
 wrapper_words whole.rsp "${small[@]}" -fuse-ld=lld
 compare 'link that program whole, with lld' whole.rsp
 part main
-library
+library -O1
 row 'link an object and an archive, with no driver' 'offkit link main.o libparts.a -o result.o'
 row 'API: offkit_link, one object' "$(api link offset.o)"
 

@@ -44,8 +44,8 @@ medians() {
 row() {
     local times peak=''
     sync
-    medians "$2" "${4:-}" "${6:-}" >medians
-    mapfile -t times <medians
+    medians "$2" "${4:-}" "${6:-}" >middles
+    mapfile -t times <middles
     if [[ $2 == offkit\ * ]]; then
         rm -rf result*
         env time -o peak -f %M bash -c "exec $2" >/dev/null 2>&1 || true
@@ -64,8 +64,8 @@ api() {
 record() {
     local page=$ROOT/docs/performance.md
     awk -f "$BENCH/chart.awk" "$RESULTS" >"$ROOT/docs/performance.svg"
-    { sed '/^|--/q' "$page" && awk -f "$BENCH/table.awk" "$RESULTS"; } >page
-    cp page "$page"
+    { sed '/^|--/q' "$page" && awk -f "$BENCH/table.awk" "$RESULTS"; } >new.md
+    cp new.md "$page"
 }
 
 groups=("$@")

@@ -12,11 +12,13 @@ for sm in 80 90; do
     cubin "$sm.cubin" "$sm"
 done
 code_object gfx90a.hsaco gfx90a
+# The GPUs' saxpy is not one that libomptarget could launch, and a header with it would say so.
+offkit wrap cpu.so --llvm "$LLVM_VERSION" -o k.o --header k.h
 
 # The CPU image comes last, so its row and its unpacked size must move up.
 for options in '' --compress; do
     offkit wrap --runtime openmp 80.cubin gfx90a.hsaco 90.cubin cpu.so --kernel saxpy --llvm "$LLVM_VERSION" \
-        $options -o k.o --header k.h
+        $options -o k.o
     same "$(fates k.o --gpu sm_90)" 'dropped dropped loaded not-chosen'
     offkit prune k.o --gpu sm_90 -o small.o >/dev/null
     for object in k small; do
@@ -49,13 +51,14 @@ int main(int argc, char **argv)
 }
 END
 cpu_image counted.so counted.c "-DOFFKIT_LLVM=$LLVM_VERSION"
+offkit wrap counted.so --llvm "$LLVM_VERSION" -o k.o --header k.h
+gcc -I. "-I$ROOT/include" -c count.c
 for options in '' --compress '--emit=c'; do
     for last in counted.so ''; do
         offkit wrap --runtime openmp 80.cubin gfx90a.hsaco 90.cubin $last --kernel saxpy \
-            --llvm "$LLVM_VERSION" --requires unified_shared_memory $options -o k.o --header k.h
+            --llvm "$LLVM_VERSION" --requires unified_shared_memory $options -o k.o
         [[ $options != *=c ]] || { mv k.o k.c && gcc -O2 -fPIC -c k.c; }
         offkit prune k.o --gpu sm_90,gfx90a -o small.o >/dev/null
-        gcc -I. "-I$ROOT/include" -c count.c
         for object in k small; do
             gcc count.o $object.o "${OPENMP[@]}" -lzstd -o "$object"
         done

@@ -9,6 +9,7 @@ enum { MOST_IMAGES = 10 * 1000 * 1000, MOST_PROBLEMS = 10 * 1000 };
 enum { LARGEST_UNIT = 256, MOST_DAMAGED_IN_DATA = 16 };
 enum { SCAN_BLOCK = 256, MOST_CHUNKS_AT_ONCE = 256 };
 #define SCAN_CHUNK MIB
+#define LONGEST_STRETCH (16 * MIB)
 /* What one page table covers, and what Linux maps on one fault. */
 #define TOUCH_CHUNK (2 * MIB)
 #define MAPPED_AT_ONCE (64 * KIB)
@@ -129,6 +130,16 @@ static bool block_has_magic(span block, const uint32_t magic[4])
     return any;
 }
 
+static bool is_candidate(span bytes)
+{
+    for (size_t i = 0; i < COUNT_OF(binary_formats); i++)
+        if (load_u8(bytes, 0) == binary_formats[i]->magic.data[0] &&
+            span_starts_with(bytes, binary_formats[i]->magic) &&
+            binary_formats[i]->is_plausible(bytes))
+            return true;
+    return false;
+}
+
 static size_t first_candidate(span data, size_t start, size_t end)
 {
     uint32_t magic[COUNT_OF(binary_formats)];
@@ -137,14 +148,9 @@ static size_t first_candidate(span data, size_t start, size_t end)
     for (size_t block = start; block < end; block += SCAN_BLOCK) {
         if (!block_has_magic(span_first(span_from(data, block), SCAN_BLOCK), magic))
             continue;
-        for (size_t at = block; at < block + SCAN_BLOCK; at += SCAN_STEP) {
-            span bytes = span_from(data, at);
-            for (size_t i = 0; i < COUNT_OF(magic); i++)
-                if (load_u8(bytes, 0) == binary_formats[i]->magic.data[0] &&
-                    span_starts_with(bytes, binary_formats[i]->magic) &&
-                    binary_formats[i]->is_plausible(bytes))
-                    return at;
-        }
+        for (size_t at = block; at < block + SCAN_BLOCK; at += SCAN_STEP)
+            if (is_candidate(span_from(data, at)))
+                return at;
     }
     return data.size;
 }
@@ -165,9 +171,9 @@ static size_t next_candidate(span data, size_t from, unsigned jobs)
 {
     size_t found[MOST_CHUNKS_AT_ONCE];
     struct scan scan = {data, (size_t)align_up(from, SCAN_STEP), found};
-    size_t near = first_candidate(data, scan.start, MIN_OF(scan.start + SCAN_BLOCK, data.size));
-    if (near < data.size)
-        return near;
+    size_t padding = span_leading_zeros(span_first(span_from(data, scan.start), SCAN_BLOCK));
+    if (padding % SCAN_STEP == 0 && is_candidate(span_from(data, scan.start + padding)))
+        return scan.start + padding;
     for (size_t most = 1; scan.start < data.size; most = MIN_OF(2 * most, COUNT_OF(found))) {
         size_t chunks = (size_t)MIN_OF(most, (data.size - scan.start - 1) / SCAN_CHUNK + 1);
         (void)parallel_for(jobs, chunks, scan_chunk, &scan, NULL);
@@ -179,41 +185,57 @@ static size_t next_candidate(span data, size_t from, unsigned jobs)
     return data.size;
 }
 
-static offkit_status touch_chunk(void *bytes, size_t chunk, unsigned worker, offkit_error *err)
+/* A walk from each container to the next, which only one thread can make. */
+struct walk {
+    struct search *search;
+    span data;
+    bool in_data;
+    size_t offset, stop; /* of the next candidate, and of the end of this stretch */
+    size_t found, damaged;
+    span ahead; /* what other threads map meanwhile */
+};
+
+static offkit_status walk_stretch(struct walk *walk, offkit_error *err)
 {
-    (void)worker, (void)err;
-    span part = span_first(span_from(*(const span *)bytes, chunk * TOUCH_CHUNK), TOUCH_CHUNK);
+    for (; walk->offset < walk->stop; walk->found++) {
+        size_t size = 1;
+        offkit_status status =
+            read_at(walk->search, walk->data, walk->offset, walk->in_data, &size, err);
+        if (status && ++walk->damaged == MOST_DAMAGED_IN_DATA)
+            TRY_AT(status, "giving up after %d damaged containers", MOST_DAMAGED_IN_DATA);
+        if (status)
+            TRY(search_note(walk->search, err));
+        walk->offset =
+            next_candidate(walk->data, walk->offset + size, walk->search->file->options.jobs);
+    }
+    return OFFKIT_OK;
+}
+
+static offkit_status walk_or_map(void *context, size_t task, unsigned worker, offkit_error *err)
+{
+    (void)worker;
+    struct walk *walk = context;
+    if (!task)
+        return walk_stretch(walk, err);
+    span part = span_first(span_from(walk->ahead, (task - 1) * TOUCH_CHUNK), TOUCH_CHUNK);
     for (size_t offset = 0; offset < part.size; offset += MAPPED_AT_ONCE)
         (void)*(const volatile uint8_t *)&part.data[offset];
     return OFFKIT_OK;
 }
 
-/* Only one thread can walk from container to container. Where they are so small that it would
- * map every page, all threads do that ahead of it, about as far as it has already come. */
-static size_t map_ahead(span data, size_t offset, size_t containers, unsigned jobs)
-{
-    if (offset < 2 * TOUCH_CHUNK || offset / containers > MAPPED_AT_ONCE)
-        return offset;
-    span ahead = span_first(span_from(data, offset), offset);
-    (void)parallel_for(jobs, ahead.size / TOUCH_CHUNK, touch_chunk, &ahead, NULL);
-    return offset + ahead.size;
-}
-
+/* Where containers are so small that the walk would map every page, as in cuFFT, mapping takes as
+ * long as walking. Other threads then map the next stretch. */
 static offkit_status read_candidates(struct search *search, span data, size_t offset, bool in_data,
                                      offkit_error *err)
 {
-    unsigned jobs = search->file->options.jobs, damaged = 0;
-    size_t mapped = 0;
-    for (size_t count = 1; (offset = next_candidate(data, offset, jobs)) < data.size; count++) {
-        if (offset >= mapped)
-            mapped = map_ahead(data, offset, count, jobs);
-        size_t size = 1;
-        offkit_status status = read_at(search, data, offset, in_data, &size, err);
-        if (status && ++damaged == MOST_DAMAGED_IN_DATA)
-            TRY_AT(status, "giving up after %d damaged containers", MOST_DAMAGED_IN_DATA);
-        if (status)
-            TRY(search_note(search, err));
-        offset += size;
+    unsigned jobs = search->file->options.jobs;
+    struct walk walk = {search, data, in_data, next_candidate(data, offset, jobs)};
+    while (walk.offset < data.size) {
+        bool is_dense = walk.found && walk.offset / walk.found < MAPPED_AT_ONCE;
+        size_t length = (size_t)MIN_OF(walk.offset + TOUCH_CHUNK, LONGEST_STRETCH);
+        walk.stop = walk.offset + MIN_OF(length, data.size - walk.offset);
+        walk.ahead = span_first(span_from(data, walk.stop), is_dense ? length : 0);
+        TRY(parallel_for(jobs, 1 + walk.ahead.size / TOUCH_CHUNK, walk_or_map, &walk, err));
     }
     return OFFKIT_OK;
 }

@@ -3,7 +3,7 @@
 #include "table.h"
 
 /* Symbols are listed this many images at a time, in parallel, and printed in order. */
-enum { BATCH_SIZE = 128 };
+enum { BATCH_SIZE = 512 };
 #define FLUSH_SIZE (64 * KIB)
 
 static bool with_kernels, with_entries;

@@ -4,6 +4,7 @@
 
 #include "support/text.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -44,6 +45,9 @@ static void input_vanished(int signal_number)
 
 static void prepare_process(void)
 {
+    /* Buffers for unpacked images come and go, and faulting their pages in again is slow. */
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 128 * MIB);
     struct rlimit files;
     terminal_init();
     signal(SIGBUS, input_vanished);

@@ -1,6 +1,7 @@
 /* One target's link: taking its code, and saying what is missing. */
 #include "link/link.h"
 
+#include "image/demangle.h"
 #include "link/cpu_runtime/cpu_runtime.h"
 #include "support/text.h"
 
@@ -92,13 +93,13 @@ static bool is_name_character(uint8_t c)
 static void describe_undefined(struct job *job, const struct symbol *symbol, struct buffer *out)
 {
     const char *name = arena_string(&job->arena, symbol->name);
-    char *demangled = name ? offkit_demangle(name) : NULL;
+    struct demangled room;
+    const char *demangled = demangle(name, &room);
     buffer_printf(out, "%s'%s', needed by %s", out->size ? "; " : "",
                   demangled ? demangled
                   : name    ? name
                             : "",
                   symbol->needed_by->place);
-    offkit_free(demangled);
 }
 
 /* Only the linker knows which of the unresolved symbols matter, since dead code goes and libraries

@@ -89,9 +89,7 @@ struct program *program_new(offkit_error *err)
 
 offkit_status parse_source(struct program *program, offkit_source source, MlirOperation *module)
 {
-    span mark = SPAN_LITERAL("\xef\xbb\xbf"), bytes = source.bytes;
-    if (span_starts_with(bytes, mark))
-        bytes = span_from(bytes, mark.size);
+    span bytes = span_skip_byte_order_mark(source.bytes);
     program->file = source.name;
     /* The parser needs a NUL at the end, and bytecode's blobs are used where they lie. It is not
      * told the file's name, which so stays out of the output. */

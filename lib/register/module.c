@@ -162,7 +162,7 @@ static offkit_status note_misfits(offkit_module *module, const struct plan *plan
 {
     FOR_EACH (planned, plan->modules) {
         FOR_EACH (item, (*planned)->symbols) {
-            if (module->runtime != OFFKIT_RUNTIME_OPENMP || !(*item)->misfits_openmp)
+            if (!(*item)->misfits_openmp)
                 continue;
             const char *name = arena_strdup(&module->arena, (*item)->symbol->name);
             NEED(name && map_put(&module->arena, &module->misfits, span_of_string(name), 0));
@@ -199,7 +199,8 @@ static offkit_status prepare(offkit_module *module, offkit_images images,
                        "libomptarget %u is older than %d, the first that offkit registers with",
                        module->llvm, OLDEST_LIBOMPTARGET);
     TRY(plan_suit_libomptarget(&plan, err));
-    TRY(note_misfits(module, &plan, err));
+    if (module->runtime == OFFKIT_RUNTIME_OPENMP)
+        TRY(note_misfits(module, &plan, err));
     TRY(tables_build(&plan, &tables, err));
     return materialize(module, &tables, err);
 }

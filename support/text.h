@@ -3,7 +3,12 @@
 
 #include "support/buffer.h"
 
-bool starts_with(const char *text, const char *prefix);
+/* Inline, so that the length of a literal is a constant. */
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 bool ends_with(const char *text, const char *suffix);
 /* Like strcmp() == 0, with NULL equal to "". */
 bool same_text(const char *a, const char *b);

@@ -2,8 +2,9 @@
 #include "listing.h"
 #include "table.h"
 
-/* Symbols are listed this many images at a time, in parallel, and printed in order. */
-enum { BATCH_SIZE = 512 };
+#include <pthread.h>
+#include <stdlib.h>
+
 #define FLUSH_SIZE (64 * KIB)
 
 static bool with_kernels, with_entries;
@@ -21,53 +22,6 @@ struct report {
     bool found, damaged;
 };
 
-struct batch {
-    struct json json; /* the state inside an image's object */
-    struct buffer texts[BATCH_SIZE];
-    bool done[BATCH_SIZE];
-    size_t first;
-};
-
-static offkit_status list_symbols(void *context, size_t position, const offkit_image *image,
-                                  offkit_bytes bytes, offkit_error *err)
-{
-    (void)image;
-    struct batch *batch = context;
-    struct json json = batch->json;
-    offkit_symbols *symbols;
-    offkit_status status = offkit_symbols_read(bytes, &symbols, err);
-    if (status)
-        return status;
-    json.out = &batch->texts[batch->first + position];
-    if (settings.json)
-        print_symbols_json(&json, symbols, settings.selector.kernel);
-    else
-        print_symbols(json.out, symbols, settings.selector.kernel);
-    batch->done[batch->first + position] = true;
-    offkit_symbols_free(symbols);
-    return OFFKIT_OK;
-}
-
-/* After a damaged image, the rest are taken one by one so that each failure is reported. */
-static void fill_batch(struct report *result, struct batch *batch, offkit_images images)
-{
-    offkit_error err;
-    batch->first = 0;
-    if (offkit_visit(images, settings.jobs, list_symbols, batch, &err) == OFFKIT_OK)
-        return;
-    bool explained = false;
-    for (; batch->first < images.count; batch->first++) {
-        offkit_images one = {images.items + batch->first, 1};
-        if (!batch->done[batch->first] && offkit_visit(one, 1, list_symbols, batch, &err)) {
-            report("%s", err.message);
-            explained = true;
-        }
-    }
-    if (!explained)
-        report("%s", err.message);
-    result->damaged = true;
-}
-
 static void print_heading(struct buffer *out, const offkit_image *image)
 {
     CLEANUP(buffer_free) struct buffer heading = {0};
@@ -79,35 +33,108 @@ static void print_heading(struct buffer *out, const offkit_image *image)
     buffer_puts(out, "\n");
 }
 
-static void print_batch(struct report *result, offkit_images images)
+/* Uses up `symbols`, the text that goes with the image. */
+static void print_image(struct report *result, const offkit_image *image, struct buffer *symbols)
 {
-    struct batch batch = {.json = result->json};
-    batch.json.depth++;
-    batch.json.needs_comma = true;
-    if (with_kernels)
-        fill_batch(result, &batch, images);
-    for (size_t i = 0; i < images.count; i++) {
-        if (settings.json) {
-            json_open(&result->json, NULL, '{');
-            print_image_json(&result->json, images.items[i]);
-        } else {
-            print_heading(&result->out, images.items[i]);
-        }
-        if (with_kernels || result->out.size > FLUSH_SIZE) {
-            flush(&result->out);
-            flush(&batch.texts[i]);
-            buffer_free(&batch.texts[i]);
-        }
-        if (settings.json)
-            json_close(&result->json, '}');
+    if (settings.json) {
+        json_open(&result->json, NULL, '{');
+        print_image_json(&result->json, image);
+    } else {
+        print_heading(&result->out, image);
     }
+    if (with_kernels || result->out.size > FLUSH_SIZE) {
+        flush(&result->out);
+        flush(symbols);
+        buffer_free(symbols);
+    }
+    if (settings.json)
+        json_close(&result->json, '}');
 }
 
-static void print_batches(struct report *result, offkit_images images)
+struct page {
+    struct buffer symbols;
+    bool is_ready;
+};
+
+/* Threads list images in any order, and whichever finishes the next one prints it. */
+struct pages {
+    struct report *result;
+    offkit_images images;
+    struct json json;     /* the state inside an image's object */
+    size_t first_visited; /* what a visit's positions count from */
+    pthread_mutex_t lock; /* guards the report, and the rest */
+    struct page *items;
+    size_t printed;
+};
+
+static void finish_page(struct pages *pages, size_t index, struct buffer symbols)
 {
-    for (size_t first = 0; first < images.count; first += BATCH_SIZE)
-        print_batch(result, (offkit_images){images.items + first,
-                                            MIN_OF(images.count - first, (size_t)BATCH_SIZE)});
+    pthread_mutex_lock(&pages->lock);
+    if (pages->items[index].is_ready) /* from a visit that then met damage */
+        buffer_free(&symbols);
+    else
+        pages->items[index] = (struct page){symbols, true};
+    for (; pages->printed < pages->images.count && pages->items[pages->printed].is_ready;
+         pages->printed++)
+        print_image(pages->result, pages->images.items[pages->printed],
+                    &pages->items[pages->printed].symbols);
+    pthread_mutex_unlock(&pages->lock);
+}
+
+static offkit_status list_symbols(void *context, size_t position, const offkit_image *image,
+                                  offkit_bytes bytes, offkit_error *err)
+{
+    (void)image;
+    struct pages *pages = context;
+    struct buffer text = {0};
+    struct json json = pages->json;
+    json.out = &text;
+    offkit_symbols *symbols;
+    offkit_status status = offkit_symbols_read(bytes, &symbols, err);
+    if (status)
+        return status;
+    if (settings.json)
+        print_symbols_json(&json, symbols, settings.selector.kernel);
+    else
+        print_symbols(&text, symbols, settings.selector.kernel);
+    offkit_symbols_free(symbols);
+    finish_page(pages, pages->first_visited + position, text);
+    return OFFKIT_OK;
+}
+
+/* A visit stops at a damaged image. The next ones start small, in case more damage follows. */
+static void print_with_symbols(struct report *result, offkit_images images)
+{
+    struct pages pages = {result, images, result->json, .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .items = calloc(images.count + 1, sizeof *pages.items)};
+    if (!pages.items)
+        die("out of memory");
+    pages.json.depth++;
+    pages.json.needs_comma = true;
+    for (size_t stride = images.count; pages.printed < images.count;) {
+        size_t first = pages.first_visited = pages.printed;
+        offkit_images some = {images.items + first, MIN_OF(stride, images.count - first)};
+        offkit_error err;
+        stride = 2 * some.count;
+        if (offkit_visit(some, settings.jobs, list_symbols, &pages, &err) == OFFKIT_OK)
+            continue;
+        report("%s", err.message);
+        result->damaged = true;
+        stride = 1;
+        if (pages.printed < first + some.count)
+            finish_page(&pages, pages.printed, (struct buffer){0});
+    }
+    free(pages.items);
+}
+
+static void print_each_image(struct report *result, offkit_images images)
+{
+    if (with_kernels) {
+        print_with_symbols(result, images);
+        return;
+    }
+    FOR_EACH (image, images)
+        print_image(result, *image, &(struct buffer){0});
 }
 
 static void print_summary(struct buffer *out, const char *path, offkit_images images,
@@ -172,14 +199,14 @@ static void inspect_images(struct report *result, const char *path, const offkit
         json_open(&result->json, NULL, '{');
         json_string(&result->json, "path", path);
         json_open(&result->json, "images", '[');
-        print_batches(result, images);
+        print_each_image(result, images);
         json_close(&result->json, ']');
         print_problems_json(&result->json, file);
     } else if (images.count || !problems) {
         print_summary(&result->out, path, images, offkit_file_images(file).count);
         print_images(&result->out, images);
         if (with_kernels)
-            print_batches(result, images);
+            print_each_image(result, images);
     }
     if (with_entries)
         inspect_entries(result, file);

@@ -18,9 +18,9 @@ static bool is_shown(const offkit_symbol *symbol, offkit_symbol_kind kind, const
 
 static void add_name(struct table *table, const char *name)
 {
-    char *demangled = offkit_demangle(name);
+    char *demangled = demangle_cached(name);
     table_text(table, demangled ? demangled : name);
-    offkit_free(demangled);
+    free(demangled);
 }
 
 /* The sizes in order, with `_N` where N bytes of padding come first and `*N` for N alike. */
@@ -185,7 +185,7 @@ static void print_list_json(struct json *json, const char *key, offkit_symbol_ki
         const offkit_symbol *symbol = *item;
         if (!is_shown(symbol, kind, glob))
             continue;
-        char *demangled = offkit_demangle(symbol->name);
+        char *demangled = demangle_cached(symbol->name);
         json_open(json, NULL, '{');
         json_string(json, "name", symbol->name);
         json_string(json, "demangled", demangled ? demangled : symbol->name);
@@ -195,7 +195,7 @@ static void print_list_json(struct json *json, const char *key, offkit_symbol_ki
         else
             json_string(json, "space", offkit_space_name(symbol->space));
         json_close(json, '}');
-        offkit_free(demangled);
+        free(demangled);
     }
     json_close(json, ']');
 }

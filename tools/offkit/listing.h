@@ -13,6 +13,9 @@ void print_images(struct buffer *out, offkit_images images);
 /* The members of an image's object, which the caller opens and closes. */
 void print_image_json(struct json *json, const offkit_image *image);
 
+/* Like offkit_demangle(), for names that come up again and again. Released with free(). */
+char *demangle_cached(const char *name);
+
 /* `glob` chooses among the kernels, and may be NULL. */
 void print_symbols(struct buffer *out, const offkit_symbols *symbols, const char *glob);
 void print_symbols_json(struct json *json, const offkit_symbols *symbols, const char *glob);

@@ -1,5 +1,5 @@
 tool_sources = files(
-  'check.c', 'check_json.c', 'check_print.c', 'compile.c', 'diff.c', 'diff_json.c',
+  'check.c', 'check_json.c', 'check_print.c', 'compile.c', 'demangle_cache.c', 'diff.c', 'diff_json.c',
   'diff_text.c', 'extract.c', 'flags.c', 'gpus.c', 'inputs.c', 'inspect.c', 'link.c', 'link_host_words.c',
   'link_request.c', 'link_wrapper.c', 'link_wrapper_words.c', 'list_entries.c', 'list_images.c',
   'list_symbols.c', 'main.c', 'pack.c', 'process.c', 'prune.c', 'size.c', 'size_json.c',
@@ -23,6 +23,6 @@ offkit = executable(
   'offkit', tool_sources, support_sources,
   c_args: '-DWRAPPER_FROM_BINDIR="@0@"'.format(wrapper_from_bindir),
   include_directories: root_include,
-  dependencies: offkit_dep,
+  dependencies: [offkit_dep, xxhash, dependency('threads')],
   install: true,
 )

@@ -93,3 +93,11 @@ poke two 100 8 -1
 exits 2 offkit inspect --kernels two
 has "$(cat err)" 'two: image 0: offset 80: corrupt zstd'
 same "$(grep -c saxpy out)" 1
+
+# Threads list the images in any order, and each damaged one costs only its own kernels.
+head -c "$(stat -c %s zstd-fatbin)" two >b
+cp lz4-fatbin g
+cat b g g g b b g{,,,,,,,,} b g b >many
+exits 2 offkit inspect --kernels --json -j8 many
+same "$(jq -j '.files[0].images[] | if .kernels then "g" else "b" end' out)" bgggbbgggggggggbgb
+same "$(grep -o 'image [0-9]*' err | xargs)" 'image 0 image 4 image 5 image 15 image 17'

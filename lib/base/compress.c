@@ -9,9 +9,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
-/* Up to this size a stream is compressed in one call, which gives the same bytes as the vendors'
- * tools. A longer one is cut into jobs, whose bytes do not depend on the number of threads. */
-#define ONE_SHOT_SIZE (8 * MIB)
+/* A long stream is cut into jobs of this size, whose bytes do not depend on the number of threads.
+ */
+#define JOB_SIZE (8 * MIB)
+#define LONG_RANGE_WINDOW (128 * MIB)
 
 offkit_status compression_check_level(offkit_codec codec, int level, offkit_error *err)
 {
@@ -22,20 +23,6 @@ offkit_status compression_check_level(offkit_codec codec, int level, offkit_erro
     if (level < 0 || level > highest[codec])
         return invalid(err, "%s has no level %d; its highest is %d", offkit_codec_name(codec),
                        level, highest[codec]);
-    return OFFKIT_OK;
-}
-
-/* The rope as one span, copied into `scratch` only if it is not one already. */
-static offkit_status contiguous(const struct rope *rope, struct buffer *scratch, span *bytes,
-                                offkit_error *err)
-{
-    NEED(!rope->arena->failed);
-    if (rope->pieces.count == 1 && rope->pieces.items[0].codec == OFFKIT_CODEC_NONE) {
-        *bytes = rope->pieces.items[0].stored;
-        return OFFKIT_OK;
-    }
-    TRY(rope_flatten(rope, scratch, err));
-    *bytes = span_of(scratch->data, scratch->size);
     return OFFKIT_OK;
 }
 
@@ -53,8 +40,7 @@ static offkit_status zstd_feed(struct zstd_stream *stream, span bytes, ZSTD_EndD
                                offkit_error *err)
 {
     ZSTD_inBuffer in = {bytes.data, bytes.size, 0};
-    size_t room = ZSTD_compressBound((size_t)MIN_OF(bytes.size + 128 * KIB, ONE_SHOT_SIZE)),
-           pending;
+    size_t room = ZSTD_compressBound((size_t)MIN_OF(bytes.size + 128 * KIB, JOB_SIZE)), pending;
     do {
         ZSTD_outBuffer out = {buffer_reserve(stream->out, room), room, 0};
         NEED(out.dst);
@@ -73,27 +59,42 @@ static offkit_status zstd_take(void *stream, const struct input *source, span by
     return zstd_feed(stream, bytes, ZSTD_e_continue, err);
 }
 
-static offkit_status compress_zstd(const struct rope *rope, const struct compression *how,
-                                   struct buffer *out, offkit_error *err)
+static ZSTD_CCtx *new_zstd_context(const struct compression *how)
 {
-    CLEANUP(zstd_stream_free) struct zstd_stream stream = {ZSTD_createCCtx(), out};
-    CLEANUP(buffer_free) struct buffer scratch = {0};
-    span last = {0};
-    NEED(stream.context);
-    ZSTD_CCtx_setParameter(stream.context, ZSTD_c_compressionLevel, how->level);
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    if (!context)
+        return NULL;
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, how->level);
     if (how->long_range)
-        ZSTD_CCtx_setParameter(stream.context, ZSTD_c_enableLongDistanceMatching, 1);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+    return context;
+}
+
+static offkit_status compress_zstd_jobs(const struct rope *rope, const struct compression *how,
+                                        struct buffer *out, offkit_error *err)
+{
+    CLEANUP(zstd_stream_free) struct zstd_stream stream = {new_zstd_context(how), out};
+    NEED(stream.context);
+    unsigned workers = parallel_workers(how->jobs, (size_t)(rope->size / JOB_SIZE) + 1);
+    ZSTD_CCtx_setParameter(stream.context, ZSTD_c_nbWorkers, (int)workers);
+    if (how->long_range)
+        ZSTD_CCtx_setParameter(stream.context, ZSTD_c_jobSize, (int)JOB_SIZE);
     ZSTD_CCtx_setPledgedSrcSize(stream.context, rope->size);
-    if (rope->size <= ONE_SHOT_SIZE) {
-        TRY(contiguous(rope, &scratch, &last, err));
-    } else {
-        unsigned workers = parallel_workers(how->jobs, (size_t)(rope->size / ONE_SHOT_SIZE) + 1);
-        ZSTD_CCtx_setParameter(stream.context, ZSTD_c_nbWorkers, (int)workers);
-        if (how->long_range)
-            ZSTD_CCtx_setParameter(stream.context, ZSTD_c_jobSize, (int)ONE_SHOT_SIZE);
-        TRY(rope_read(rope, zstd_take, &stream, err));
-    }
-    return zstd_feed(&stream, last, ZSTD_e_end, err);
+    TRY(rope_read(rope, zstd_take, &stream, err));
+    return zstd_feed(&stream, (span){0}, ZSTD_e_end, err);
+}
+
+static offkit_status compress_zstd(span bytes, const struct compression *how, struct buffer *out,
+                                   offkit_error *err)
+{
+    CLEANUP(zstd_stream_free) struct zstd_stream stream = {new_zstd_context(how)};
+    size_t room = ZSTD_compressBound(bytes.size);
+    uint8_t *to = buffer_reserve(out, room);
+    NEED(stream.context && to);
+    size_t made = ZSTD_compress2(stream.context, to, room, bytes.data, bytes.size);
+    NEED(!ZSTD_isError(made));
+    out->size += made;
+    return OFFKIT_OK;
 }
 
 static offkit_status compress_lz4(span bytes, int level, struct buffer *out, offkit_error *err)
@@ -121,14 +122,24 @@ static offkit_status compress_zlib(span bytes, int level, struct buffer *out, of
     return OFFKIT_OK;
 }
 
+/* One call gives the same bytes as the vendors' tools. At a quick level, a long-range search is
+ * most of the work, and zstd's threads cannot share that: they only add copying. */
+static bool gains_from_jobs(const struct rope *rope, const struct compression *how)
+{
+    bool is_mostly_search = how->long_range && how->level <= ZSTD_CLEVEL_DEFAULT;
+    return how->codec == OFFKIT_CODEC_ZSTD &&
+           rope->size > (is_mostly_search ? LONG_RANGE_WINDOW : JOB_SIZE);
+}
+
 offkit_status compress_rope(const struct rope *rope, const struct compression *how,
                             struct buffer *out, offkit_error *err)
 {
-    if (how->codec == OFFKIT_CODEC_ZSTD)
-        return compress_zstd(rope, how, out, err);
-    CLEANUP(buffer_free) struct buffer scratch = {0};
-    span bytes;
-    TRY(contiguous(rope, &scratch, &bytes, err));
-    return how->codec == OFFKIT_CODEC_LZ4 ? compress_lz4(bytes, how->level, out, err)
-                                          : compress_zlib(bytes, how->level, out, err);
+    if (gains_from_jobs(rope, how))
+        return compress_zstd_jobs(rope, how, out, err);
+    CLEANUP(rope_view_free) struct rope_view view = {0};
+    TRY(rope_view(rope, &view, err));
+    TRY(how->codec == OFFKIT_CODEC_ZSTD  ? compress_zstd(view.bytes, how, out, err)
+        : how->codec == OFFKIT_CODEC_LZ4 ? compress_lz4(view.bytes, how->level, out, err)
+                                         : compress_zlib(view.bytes, how->level, out, err));
+    return rope_check_unchanged(rope, err);
 }

@@ -140,6 +140,20 @@ int input_reopen(const struct input *input)
     return descriptor;
 }
 
+offkit_status input_map_again(const struct input *input, span part, void *address, size_t *mapped,
+                              offkit_error *err)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uint64_t offset = span_offset(input->bytes, part);
+    CLEANUP(close_descriptor) int descriptor =
+        (offset | (uintptr_t)address) % page ? -1 : input_reopen(input);
+    *mapped = descriptor < 0 ? 0 : part.size - part.size % page;
+    if (*mapped && mmap(address, *mapped, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor,
+                        (off_t)offset) == MAP_FAILED)
+        return fail_system(err, "%s: cannot map", input->name);
+    return OFFKIT_OK;
+}
+
 offkit_status input_check_unchanged(const struct input *input, offkit_error *err)
 {
     struct stat now;

@@ -25,6 +25,10 @@ const struct input *input_of_memory(struct arena *arena, const char *name, span 
 
 /* A new descriptor for the same file, or -1 if it is not mapped or no longer has that name. */
 int input_reopen(const struct input *input);
+/* Maps the whole pages of `part` over those at `address`, and gives their size: 0 unless both
+ * begin a page and the file can be reopened. */
+offkit_status input_map_again(const struct input *input, span part, void *address, size_t *mapped,
+                              offkit_error *err);
 /* Fails if a mapped file has been written to since it was opened. */
 offkit_status input_check_unchanged(const struct input *input, offkit_error *err);
 /* Gives back the pages of a part that has been read, to keep the resident size flat. */

@@ -31,3 +31,15 @@ typedef offkit_status rope_consumer(void *context, const struct input *source, s
 offkit_status rope_read(const struct rope *rope, rope_consumer *take, void *context,
                         offkit_error *err);
 offkit_status rope_flatten(const struct rope *rope, struct buffer *out, offkit_error *err);
+/* Fails if a file that the rope reads has been written to. rope_read() ends with this. */
+offkit_status rope_check_unchanged(const struct rope *rope, offkit_error *err);
+
+/* A rope's bytes side by side. Where files' pages can be mapped into place, they are not copied. */
+struct rope_view {
+    span bytes;
+    struct buffer copy;
+    bool is_mapping;
+};
+
+offkit_status rope_view(const struct rope *rope, struct rope_view *view, offkit_error *err);
+void rope_view_free(struct rope_view *view);

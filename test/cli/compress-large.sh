@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Large bundles, whose images are mapped into place or cut into jobs, are what the bundler makes and reads.
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+need clang-offload-bundler
+code_object a.hsaco gfx90a
+code_object b.hsaco gfx1030
+seq 700000 | tee -a a.hsaco | tr 1 2 >>b.hsaco
+a=hipv4-amdgcn-amd-amdhsa--gfx90a b=hipv4-amdgcn-amd-amdhsa--gfx1030
+
+# Only an image that begins a page, both in its file and in the bundle, can be mapped.
+for align in 4096 8; do
+    COMPRESSED_BUNDLE_FORMAT_VERSION=2 clang-offload-bundler -type=o -compress -bundle-align=$align -output=theirs \
+        "-targets=host-$OPENMP_TARGET-,$a,$b" -input=/dev/null -input=a.hsaco -input=b.hsaco
+    offkit pack --format bundle --align $align a.hsaco b.hsaco -o plain
+    for inputs in 'a.hsaco b.hsaco' plain theirs; do
+        # shellcheck disable=SC2086
+        offkit pack --format bundle --compress --align $align $inputs -o - | cmp - theirs
+    done
+    offkit pack --format bundle --compress --align $align - b.hsaco -o - <a.hsaco | cmp - theirs
+done
+
+offkit pack --format bundle --compress=zstd:4 -j1 plain -o jobs
+offkit pack --format bundle --compress=zstd:4 -j3 plain -o - | cmp - jobs
+clang-offload-bundler -unbundle -type=o -input=jobs -output=a -output=b "-targets=$a,$b"
+cmp a a.hsaco
+cmp b b.hsaco

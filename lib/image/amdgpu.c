@@ -24,7 +24,7 @@ enum { XNACK = 1, SRAMECC = 2 };
 static const struct processor {
     const char *name;
     unsigned features;
-} processors[] = {
+} processors[UINT8_MAX + 1] = {
     [0x20] = {"gfx600"},
     [0x21] = {"gfx601"},
     [0x22] = {"gfx700"},
@@ -88,6 +88,7 @@ static const struct processor {
     [0x5f] = {"gfx9-4-generic"},
     [0x62] = {"gfx11-7-generic"},
     [0x63] = {"gfx13-generic"},
+    [0xeb] = {"gfx1250-strict"},
 };
 
 static uint16_t version_of(const struct elf *elf)
@@ -108,7 +109,7 @@ static enum setting two_bit_setting(uint32_t bits)
 static struct target target_of(const struct elf *elf)
 {
     uint8_t mach = (uint8_t)elf->flags;
-    struct processor processor = processors[mach < COUNT_OF(processors) ? mach : 0];
+    struct processor processor = processors[mach];
     struct target target = {VENDOR_AMD};
     if (processor.name)
         SET_TEXT(target.processor, processor.name);

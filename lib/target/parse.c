@@ -5,7 +5,7 @@
  * LTO-IR.
  *
  * AMD names a processor, gfx90a, or a family, gfx9-generic, and then the settings of two modes
- * that code can depend on: gfx90a:sramecc+:xnack-.
+ * that code can depend on: gfx90a:sramecc+:xnack-. gfx1250-strict is a processor of its own.
  *
  * Only the shape of a name is checked, so next year's GPUs are understood. */
 #include "target/target.h"
@@ -56,7 +56,7 @@ static bool is_amd_processor(const char *text)
     if (!skip(&text, "gfx"))
         return same_text(text, AMD_SPIRV);
     size_t major = strspn(text, DIGITS), version = strspn(text, DIGITS "abcdef");
-    if (!major || !text[version])
+    if (!major || !text[version] || same_text(text + version, "-strict"))
         return major && (version == 3 || version == 4);
     text += major;
     if (text[0] == '-' && text[1] >= '0' && text[1] <= '9')

@@ -45,6 +45,11 @@ static unsigned nvidia_rank(const struct target *gpu, offkit_kind kind, const st
     return tier * TIER_STEP + current_sm(image) * 3 + specificity;
 }
 
+bool target_is_generic(const struct target *target)
+{
+    return ends_with(target->processor, "-generic");
+}
+
 static bool in_family(const char *processor, const char *generic)
 {
     static const struct {
@@ -119,7 +124,7 @@ static uint32_t amd_version(const struct target *target)
 {
     char *end;
     uint32_t number = (uint32_t)strtoul(target->processor + strlen("gfx"), &end, 16);
-    if (*end != '-')
+    if (!target_is_generic(target))
         return number;
     return number << 8 | (uint32_t)strtoul(end + 1, NULL, 10) << 4; /* gfx10-3-generic */
 }
@@ -173,7 +178,7 @@ static struct refusal amd_refusal(const struct target *gpu, const struct target 
         return REFUSE("has %s, the GPU is %s%c", name.name, by_xnack ? "xnack" : "sramecc",
                       (by_xnack ? gpu->xnack : gpu->sramecc) == SETTING_ON ? '+' : '-');
     }
-    if (ends_with(image->processor, "-generic"))
+    if (target_is_generic(image))
         return REFUSE("%s does not cover %s", image->processor, gpu->processor);
     return REFUSE("%s code runs on no other processor", image->processor);
 }

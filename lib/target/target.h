@@ -25,6 +25,8 @@ struct target {
 bool target_parse(const char *arch, struct target *target);
 /* The runtime's own spelling. */
 offkit_gpu target_name(const struct target *target);
+/* Whether it is one of AMD's families. */
+bool target_is_generic(const struct target *target);
 
 /* How much the GPU's runtime prefers an image of that kind and target: 0 if it cannot run there,
  * otherwise the highest wins. Bitcode, LTO-IR and unknown kinds rank below anything loadable. A

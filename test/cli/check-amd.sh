@@ -44,3 +44,10 @@ clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -emit-llvm -c f.c
 offkit pack --image=file=f.bc,triple=amdgcn-amd-amdhsa,arch=gfx90a,kind=openmp -o f.bin
 echo '.section .llvm.offloading,"a"; .incbin "f.bin"' | gcc -shared -nostdlib -x assembler - -o jit.so
 same "$(answers 1 .verdict f.bin jit.so --gpu gfx90a,gfx1030)" 'link no jit no'
+
+# gfx1250-strict is a processor of its own, and the nearest to gfx1250.
+code_object gfx1201.co gfx1201
+code_object strict.co gfx1250
+poke strict.co 48 1 $((0xeb))
+offkit pack --format bundle gfx1201.co strict.co -o strict.bundle
+same "$(answers 1 '(.verdict, .nearest)' strict.bundle --gpu gfx1250-strict,gfx1250)" 'native null no gfx1250-strict'

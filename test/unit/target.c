@@ -46,6 +46,7 @@ TEST(every_spelling_gives_the_runtimes_own)
         {"amdgcn-amd-amdhsa--gfx90a:xnack+", "gfx90a:xnack+"},
         {"gfx9-generic:xnack-", "gfx9-generic:xnack-"},
         {"gfx10-3-generic", "gfx10-3-generic"},
+        {"gfx1250-strict:sramecc+", "gfx1250-strict:sramecc+"},
         {"amdgcnspirv", "amdgcnspirv"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -73,6 +74,7 @@ TEST(other_words_name_no_gpu)
                                         "gfx90a:xnack+:xnack-",
                                         "gfx90a:tgsplit+",
                                         "gfx-generic",
+                                        "gfx12-strict",
                                         "x86-64",
                                         "generic",
                                         "sm_90,sm_80",

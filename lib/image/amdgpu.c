@@ -195,13 +195,22 @@ static offkit_status list_pair(struct code_object *object, size_t index, struct 
     return OFFKIT_OK;
 }
 
+/* ROCr refuses a relocation whose symbol is undefined, even if that is weak. */
+static bool is_missing(const struct code_object *object, const struct elf_symbol *symbol,
+                       size_t index)
+{
+    if (object->elf.type == ET_REL)
+        return is_needed(symbol);
+    return object->used[index] && symbol->section == SHN_UNDEF && *symbol->name;
+}
+
 static offkit_status list_single(const struct code_object *object, size_t index,
                                  struct listing *listing, offkit_error *err)
 {
     const struct elf *elf = &object->elf;
     struct elf_symbol symbol = elf_symbol(&object->symbols, index);
     offkit_symbol *added;
-    if (is_needed(&symbol) && (elf->type == ET_REL || object->used[index]))
+    if (is_missing(object, &symbol, index))
         return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err);
     if (symbol.section == SHN_UNDEF || starts_with(symbol.name, "__hip_cuid_"))
         return OFFKIT_OK;

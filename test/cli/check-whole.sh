@@ -55,6 +55,11 @@ offkit pack --format bundle k.o -o unlinked.bundle
 echo '.section .hip_fatbin,"a"; .incbin "unlinked.bundle"' | gcc -shared -nostdlib -x assembler - -o unlinked.so
 has "$(findings 1 unlinked.so)" '^unlinked: image 0'
 has "$(answers 1 .reason unlinked.so --gpu gfx1030)" 'never device-linked'
+sed 's/extern/__attribute__((weak)) &/' k.c >weak.c
+clang --target=amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -fPIC -fvisibility=default -O1 -c weak.c
+ld.lld -shared weak.o -o weak.co
+has "$(findings 1 weak.co)" "^undefined: .*'elsewhere' is undefined"
+refuses "needs 'elsewhere'" offkit wrap weak.co -o wrapped.o
 
 # Wrappers, with their pointers in place or in relocations.
 part cuda.o 1 -gencode arch=compute_75,code=sm_75

@@ -3,6 +3,7 @@
  *
  * The low byte of e_flags is the processor. Above it, version 3 has one bit each for xnack and
  * sramecc, which runtimes read as on or off. Later versions have two: unsupported, any, off, on.
+ * The top byte is the version of a family's code, from 1.
  *
  * A kernel `k` is a function and a descriptor `k.kd`; its resources and arguments are in a note
  * (see amdgpu_metadata.c). A managed variable `m` is a pointer `m`, which the runtime fills, and
@@ -148,6 +149,17 @@ offkit_status amdgpu_identify(span bytes, struct identity *identity, offkit_erro
     if (defines_regions(&elf))
         identity->runtime = OFFKIT_RUNTIME_OPENMP;
     return OFFKIT_OK;
+}
+
+const char *amdgpu_load_fault(span bytes)
+{
+    uint32_t flags = load_le32(bytes, offsetof(Elf64_Ehdr, e_flags));
+    const char *name = processors[(uint8_t)flags].name;
+    bool is_unversioned = image_kind(bytes) == OFFKIT_KIND_AMDGPU &&
+                          load_u8(bytes, EI_OSABI) == OS_HSA && name &&
+                          ends_with(name, "-generic") && !(flags >> 24);
+    return is_unversioned ? "the code for a family has generic version 0, which ROCr refuses"
+                          : NULL;
 }
 
 struct code_object {

@@ -25,6 +25,8 @@ offkit_kind image_kind(span bytes);
 offkit_status image_identify(span bytes, struct identity *identity, offkit_error *err);
 /* Like arch_contradicts(), but also knows that a version 3 code object cannot say "any". */
 bool image_contradicts_arch(const struct identity *identity, const char *stated);
+/* Why no GPU loads a code object, going by its ELF header alone. NULL for any other image. */
+const char *amdgpu_load_fault(span bytes);
 /* The result lives in `arena` and borrows from `bytes`. Time follows the size of the symbol
  * tables, not of the code, except for text. */
 offkit_status image_symbols(struct arena *arena, span bytes, offkit_symbols *symbols,

@@ -116,6 +116,9 @@ static offkit_status read_source(struct plan *plan, span bytes, struct source *s
     if (identity.linked || is_compiled_at_load(source, &identity))
         TRY(image_symbols(plan->arena, bytes, &source->symbols, err));
     TRY(check_linked(source, &identity, err));
+    const char *fault = amdgpu_load_fault(bytes);
+    if (fault)
+        return invalid(err, "%s", fault);
     TRY(image_check_label(image, &identity, err));
     offkit_runtime runtime = choose_runtime(plan, source, &identity);
     TRY(check_runtime(runtime, identity.kind, err));

@@ -51,3 +51,11 @@ code_object strict.co gfx1250
 poke strict.co 48 1 $((0xeb))
 offkit pack --format bundle gfx1201.co strict.co -o strict.bundle
 same "$(answers 1 '(.verdict, .nearest)' strict.bundle --gpu gfx1250-strict,gfx1250)" 'native null no gfx1250-strict'
+
+# A family's code has a version, in the top byte of e_flags.
+code_object family.co gfx11-generic
+same "$(answers 0 .verdict family.co --gpu gfx1100)" native
+poke family.co 51 1 0
+has "$(answers 1 .reason family.co --gpu gfx1100)" 'generic version 0'
+has "$(findings 1 family.co)" '^corrupt: .*generic version 0'
+refuses 'generic version 0' offkit wrap family.co -o family.o

@@ -125,7 +125,11 @@ static const char *find_obstacle(const struct unit *unit, const offkit_image *im
         return "only PTX fits, which libomptarget does not load";
     if (outcome == FITS_LINK && unit->in_linked_host && !unit->awaits_link)
         return "the image for this GPU was never device-linked";
-    return outcome == FITS_NOT ? "the image for this GPU is of no kind that a runtime loads" : NULL;
+    if (outcome == FITS_NOT)
+        return "the image for this GPU is of no kind that a runtime loads";
+    const struct payload *payload = &image_of(image)->payload;
+    bool is_readable = image->kind == OFFKIT_KIND_AMDGPU && !payload->codec;
+    return is_readable ? amdgpu_load_fault(payload->stored) : NULL;
 }
 
 static offkit_status fit_unit(const struct trial *trial, const struct unit *unit, struct fit *fit,

@@ -149,6 +149,9 @@ static offkit_status examine(const struct subject *subject, const struct wanted 
     else if (identity.kind == OFFKIT_KIND_UNKNOWN && is_for_runtime(unit) &&
              target_parse(image->arch, &target))
         TRY(note(subject, OFFKIT_FINDING_CORRUPT, NULL, "the bytes are no image", err));
+    const char *fault = amdgpu_load_fault(bytes);
+    if (fault)
+        TRY(note(subject, OFFKIT_FINDING_CORRUPT, NULL, fault, err));
     identity.linked |= is_taken_as_linked(unit, image);
     if (unit->in_linked_host && is_for_runtime(unit) && !identity.linked &&
         span_starts_with(bytes, ELF_MAGIC) && identity.kind != OFFKIT_KIND_UNKNOWN)

@@ -25,6 +25,16 @@ offkit_status bare_adopt(struct arena *arena, struct container *container,
     return container_finish(arena, container, err);
 }
 
+/* HIP passes over a label that sets a mode which the processor does not have. */
+static const char *impossible_setting(const char *arch, const struct identity *identity)
+{
+    struct target label;
+    target_parse(arch, &label);
+    if (label.xnack && identity->lacks_xnack)
+        return "xnack";
+    return label.sramecc && identity->lacks_sramecc ? "sramecc" : NULL;
+}
+
 offkit_status image_check_label(const offkit_image *image, const struct identity *identity,
                                 offkit_error *err)
 {
@@ -33,6 +43,10 @@ offkit_status image_check_label(const offkit_image *image, const struct identity
                        identity->triple);
     if (image_contradicts_arch(identity, image->arch))
         return invalid(err, "labelled %s, but the image is for %s", image->arch, identity->arch);
+    const char *setting = impossible_setting(image->arch, identity);
+    if (setting)
+        return invalid(err, "labelled %s, but %s has no %s setting", image->arch, identity->arch,
+                       setting);
     return OFFKIT_OK;
 }
 

@@ -20,6 +20,7 @@
 enum { OS_HSA = 64, OS_PAL = 65, OS_MESA = 66 };
 enum { NOTE_METADATA = 32, SHN_LDS = 0xff00 };
 enum { XNACK = 1, SRAMECC = 2 };
+enum { XNACK_AT = 8, SRAMECC_AT = 10, GENERIC_VERSION_AT = 24 };
 
 /* The features are those that a version 3 object for the processor can have. */
 static const struct processor {
@@ -120,8 +121,8 @@ static struct target target_of(const struct elf *elf)
         target.xnack = one_bit_setting(processor.features & XNACK, elf->flags & 0x100);
         target.sramecc = one_bit_setting(processor.features & SRAMECC, elf->flags & 0x200);
     } else {
-        target.xnack = two_bit_setting(elf->flags >> 8);
-        target.sramecc = two_bit_setting(elf->flags >> 10);
+        target.xnack = two_bit_setting(elf->flags >> XNACK_AT);
+        target.sramecc = two_bit_setting(elf->flags >> SRAMECC_AT);
     }
     return target;
 }
@@ -146,6 +147,8 @@ offkit_status amdgpu_identify(span bytes, struct identity *identity, offkit_erro
         SET_TEXT(identity->arch, target_name(&target).name);
     identity->linked = elf.type == ET_DYN;
     identity->major = version_of(&elf);
+    identity->lacks_xnack = identity->major > 3 && !(elf.flags >> XNACK_AT & 3);
+    identity->lacks_sramecc = identity->major > 3 && !(elf.flags >> SRAMECC_AT & 3);
     if (defines_regions(&elf))
         identity->runtime = OFFKIT_RUNTIME_OPENMP;
     return OFFKIT_OK;
@@ -157,7 +160,7 @@ const char *amdgpu_load_fault(span bytes)
     const char *name = processors[(uint8_t)flags].name;
     bool is_unversioned = image_kind(bytes) == OFFKIT_KIND_AMDGPU &&
                           load_u8(bytes, EI_OSABI) == OS_HSA && name &&
-                          ends_with(name, "-generic") && !(flags >> 24);
+                          ends_with(name, "-generic") && !(flags >> GENERIC_VERSION_AT);
     return is_unversioned ? "the code for a family has generic version 0, which ROCr refuses"
                           : NULL;
 }

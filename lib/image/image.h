@@ -16,7 +16,8 @@ struct identity {
     /* PTX and SPIR-V: their version. Cubin: 1 and the ELF ABI version. AMDGPU: the code object
      * version and 0. */
     uint16_t major, minor;
-    span compatibility; /* a cubin's .nv.compat section */
+    span compatibility;              /* a cubin's .nv.compat section */
+    bool lacks_xnack, lacks_sramecc; /* a code object says that its processor has no such mode */
 };
 
 /* Looks at the first few hundred bytes only (more for PTX with a long opening comment). */

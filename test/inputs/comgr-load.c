@@ -1,6 +1,7 @@
 /* Reads device code with comgr, as hipModuleLoad does.
- *   comgr-load CODE-OBJECT      prints its ISA and its kernels, a line each
- *   comgr-load BUNDLE ID        prints the bytes of that entry */
+ *   comgr-load CODE-OBJECT        prints its ISA and its kernels, a line each
+ *   comgr-load BUNDLE ID          prints the bytes of that entry
+ *   comgr-load BUNDLE --find GPU  prints the size of what HIP finds in a plain bundle, or 0 */
 #include <amd_comgr/amd_comgr.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,11 +57,23 @@ static void unbundle(amd_comgr_data_t bundle, const char *id)
     fwrite(bytes, 1, size, stdout);
 }
 
+static void find(amd_comgr_data_t bundle, const char *gpu)
+{
+    enum { PASSED_BY_HIP = 4096 };
+    char isa[128];
+    amd_comgr_code_object_info_t query = {isa};
+    snprintf(isa, sizeof isa, "amdgcn-amd-amdhsa--%s", gpu);
+    CHECK(amd_comgr_set_data(bundle, PASSED_BY_HIP, bytes));
+    printf("%zu\n", amd_comgr_lookup_code_object(bundle, &query, 1) ? 0 : query.size);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2)
         describe(load(argv[1], AMD_COMGR_DATA_KIND_EXECUTABLE));
     else if (argc == 3)
         unbundle(load(argv[1], AMD_COMGR_DATA_KIND_OBJ_BUNDLE), argv[2]);
-    return argc != 2 && argc != 3;
+    else if (argc == 4)
+        find(load(argv[1], AMD_COMGR_DATA_KIND_FATBIN), argv[3]);
+    return argc < 2 || argc > 4;
 }

@@ -35,12 +35,22 @@ static const char *impossible_setting(const char *arch, const struct identity *i
     return label.sramecc && identity->lacks_sramecc ? "sramecc" : NULL;
 }
 
+/* A triple that names a processor or a family must cover the image's own. */
+static bool subarch_contradicts(const char *triple, const char *arch)
+{
+    struct target named, actual;
+    return target_parse(triple, &named) && target_parse(arch, &actual) &&
+           !target_rank(&actual, OFFKIT_KIND_AMDGPU, &named);
+}
+
 offkit_status image_check_label(const offkit_image *image, const struct identity *identity,
                                 offkit_error *err)
 {
     if (triple_contradicts(image->triple, identity->triple))
         return invalid(err, "labelled %s, but the image is for %s", image->triple,
                        identity->triple);
+    if (subarch_contradicts(image->triple, identity->arch))
+        return invalid(err, "labelled %s, but the image is for %s", image->triple, identity->arch);
     if (image_contradicts_arch(identity, image->arch))
         return invalid(err, "labelled %s, but the image is for %s", image->arch, identity->arch);
     const char *setting = impossible_setting(image->arch, identity);

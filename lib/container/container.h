@@ -3,6 +3,7 @@
 
 #include "base/compress.h"
 #include "image/image.h"
+#include "target/target.h"
 
 #include <offkit/pack.h>
 
@@ -60,6 +61,14 @@ static inline const struct image *image_of(const offkit_image *image)
 static inline const struct container *container_of(const offkit_image *image)
 {
     return (const struct container *)image->container;
+}
+
+/* The GPU that the label names: in its arch or, without one, in its triple. */
+static inline struct target image_target(const offkit_image *image)
+{
+    struct target target;
+    target_parse(offkit_image_target(image), &target);
+    return target;
 }
 
 /* What a reader works with. */

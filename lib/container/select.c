@@ -31,8 +31,7 @@ void choose_for_gpu(offkit_images images, const struct target *gpu, bool *chosen
         unsigned best_rank = 0;
         for (; next < images.count && container_of(images.items[next])->unit == unit; next++) {
             const offkit_image *image = images.items[next];
-            struct target target;
-            target_parse(image->arch, &target);
+            struct target target = image_target(image);
             unsigned rank = target_rank(gpu, image->kind, &target);
             /* Among equals the driver takes the first cubin but the last PTX. */
             if (rank > best_rank || (rank == best_rank && image->kind == OFFKIT_KIND_PTX)) {

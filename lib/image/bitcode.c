@@ -141,6 +141,8 @@ offkit_status bitcode_identify(span bytes, struct identity *identity, offkit_err
     TRY(read_top_level(bytes, &top, err));
     struct cpu cpu = {0};
     TRY(read_module(&top.module, identity, &cpu, err));
+    if (cpu.target.vendor == VENDOR_NONE)
+        triple_processor(identity->triple, &cpu.target);
     offkit_runtime runtime = runtime_of(identity->triple);
     if (runtime == OFFKIT_RUNTIME_HIP && starts_with(identity->triple, "spirv"))
         SET_TEXT(identity->arch, AMD_SPIRV);

@@ -10,13 +10,6 @@ struct device {
     size_t gpu; /* its place in the options */
 };
 
-static struct target target_of(const offkit_image *image)
-{
-    struct target target;
-    target_parse(image->arch, &target);
-    return target;
-}
-
 static bool needs_link(offkit_kind kind)
 {
     return kind == OFFKIT_KIND_LTOIR || kind == OFFKIT_KIND_BITCODE;
@@ -27,7 +20,7 @@ bool is_gpu_code(const offkit_image *image)
     offkit_kind kind = image->kind;
     bool is_known = kind == OFFKIT_KIND_CUBIN || kind == OFFKIT_KIND_PTX ||
                     kind == OFFKIT_KIND_AMDGPU || kind == OFFKIT_KIND_SPIRV || needs_link(kind);
-    return is_known && target_of(image).vendor != VENDOR_NONE;
+    return is_known && image_target(image).vendor != VENDOR_NONE;
 }
 
 static bool allows(enum setting named, enum setting actual)
@@ -82,7 +75,7 @@ static void keep(const struct choice *choice, const offkit_image *image, offkit_
 /* Only nvlink has been seen to prefer sm_90a to sm_90, so here they rank alike. */
 static unsigned rank_of(const struct target *gpu, const offkit_image *image)
 {
-    struct target target = target_of(image);
+    struct target target = image_target(image);
     if (!is_gpu_code(image) || !target_rank(gpu, image->kind, &target))
         return 0;
     target.suffix = 0;
@@ -107,7 +100,7 @@ static bool keep_best(const struct choice *choice, bool unlinked)
 /* libomptarget compiles any bitcode of the right vendor, and judges a cubin by its numbers. */
 static bool libomptarget_may_take(const struct target *gpu, const offkit_image *image)
 {
-    struct target target = target_of(image);
+    struct target target = image_target(image);
     if (image->kind == OFFKIT_KIND_BITCODE)
         return target.vendor == gpu->vendor;
     return rank_of(gpu, image) ||
@@ -128,7 +121,7 @@ static bool keep_first(const struct choice *choice)
         offkit_kind kind = (*image)->kind;
         if ((kind == OFFKIT_KIND_CUBIN || kind == OFFKIT_KIND_AMDGPU) &&
             rank_of(choice->gpu, *image) &&
-            same_text(target_of(*image).processor, choice->gpu->processor))
+            same_text(image_target(*image).processor, choice->gpu->processor))
             break;
     }
     return found;
@@ -139,7 +132,7 @@ static bool keep_all_that_fit(const struct choice *choice)
 {
     bool found = false;
     FOR_EACH (image, choice->images) {
-        struct target target = target_of(*image);
+        struct target target = image_target(*image);
         bool becomes_cubin = (*image)->kind == OFFKIT_KIND_BITCODE;
         if (rank_of(choice->gpu, *image) &&
             (!becomes_cubin || target_rank(choice->gpu, OFFKIT_KIND_CUBIN, &target))) {
@@ -155,12 +148,12 @@ static void keep_future(const struct choice *choice)
 {
     uint32_t nearest = 0;
     FOR_EACH (image, choice->images) {
-        struct target target = target_of(*image);
+        struct target target = image_target(*image);
         if ((*image)->kind == OFFKIT_KIND_PTX && !target.suffix && rank_of(choice->gpu, *image))
             nearest = MAX_OF(nearest, target.sm);
     }
     FOR_EACH (image, choice->images) {
-        struct target target = target_of(*image);
+        struct target target = image_target(*image);
         bool is_portable = target.suffix ? target.suffix == 'f' && rank_of(choice->gpu, *image)
                                          : target.sm >= nearest;
         if (((*image)->kind == OFFKIT_KIND_PTX || (*image)->kind == OFFKIT_KIND_SPIRV) &&
@@ -180,7 +173,7 @@ static bool keep_for_device(const struct choice *choice, enum chooser chooser)
 static bool has_named_vendor(const struct audience *audience, offkit_images images)
 {
     FOR_EACH (image, images) {
-        enum vendor vendor = target_of(*image).vendor;
+        enum vendor vendor = image_target(*image).vendor;
         FOR_EACH (device, audience->devices) {
             if (device->target.vendor == vendor)
                 return true;
@@ -209,7 +202,7 @@ void choose_fates(struct audience *audience, offkit_images images, enum chooser 
 /* Link input comes last, since a runtime cannot be given only that. */
 static uint64_t filler_order(const struct audience *audience, const offkit_image *image)
 {
-    struct target target = target_of(image);
+    struct target target = image_target(image);
     uint64_t nearest = UINT64_MAX;
     FOR_EACH (device, audience->devices)
         nearest = MIN_OF(nearest, target_distance(&device->target, image->kind, &target));

@@ -17,10 +17,11 @@ offkit_status link_target_of(struct arena *arena, const char *triple, const char
                              struct link_target *target, offkit_error *err)
 {
     struct target gpu;
-    if (target_parse(arch, &gpu))
+    if (same_text(arch, "") || same_text(arch, "generic"))
+        arch = NULL;
+    if (arch ? target_parse(arch, &gpu) : triple_processor(triple, &gpu))
         NEED(arch = arena_strdup(arena, target_name(&gpu).name));
-    bool suits_any = same_text(arch, "") || same_text(arch, "generic");
-    *target = (struct link_target){device_of(triple), triple, suits_any ? NULL : arch};
+    *target = (struct link_target){device_of(triple), triple, arch};
     return OFFKIT_OK;
 }
 

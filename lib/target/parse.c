@@ -6,6 +6,7 @@
  *
  * AMD names a processor, gfx90a, or a family, gfx9-generic, and then the settings of two modes
  * that code can depend on: gfx90a:sramecc+:xnack-. gfx1250-strict is a processor of its own.
+ * From LLVM 23 a triple can name either instead: amdgpu9.0a-amd-amdhsa, amdgpu9-amd-amdhsa.
  *
  * Only the shape of a name is checked, so next year's GPUs are understood. */
 #include "target/target.h"
@@ -74,8 +75,32 @@ static bool take_setting(const char **text, const char *feature, enum setting *s
     return true;
 }
 
+/* After "amdgpu", two digits past the dot make a processor, and fewer a family. */
+static bool parse_subarch(const char *text, struct target *target)
+{
+    enum { FIRST_WITH_FAMILY = 9 };
+    char name[sizeof target->processor] = "";
+    uint32_t major = 0;
+    take_digits(&text, 2, &major);
+    size_t digits = skip(&text, ".") ? strspn(text, DIGITS "abcdef") : 0;
+    const char *rest = text + digits;
+    if (digits == 2)
+        snprintf(name, sizeof name, "gfx%" PRIu32 "%.2s%s", major, text,
+                 skip(&rest, "s") ? "-strict" : "");
+    else if (digits == 1)
+        snprintf(name, sizeof name, "gfx%" PRIu32 "-%c-generic", major, *text);
+    else if (!digits && major >= FIRST_WITH_FAMILY)
+        snprintf(name, sizeof name, "gfx%" PRIu32 "%s-generic", major, major == 10 ? "-1" : "");
+    bool is_only_triple = (!*rest || *rest == '-') && !strstr(rest, "gfx");
+    memcpy(target->processor, name, sizeof name);
+    target->vendor = VENDOR_AMD;
+    return is_only_triple && is_amd_processor(name);
+}
+
 static bool parse_amd(const char *text, struct target *target)
 {
+    if (skip(&text, "amdgpu"))
+        return parse_subarch(text, target);
     /* A full ISA name has a triple in front, with or without its empty fourth field. */
     if (skip(&text, "amdgcn-amd-amdhsa-") || skip(&text, "spirv64-amd-amdhsa-"))
         text += *text == '-';
@@ -118,6 +143,16 @@ bool target_parse(const char *arch, struct target *target)
     else if (parse_amd(text, &amd))
         *target = amd;
     return target->vendor != VENDOR_NONE;
+}
+
+bool triple_processor(const char *triple, struct target *target)
+{
+    struct target named;
+    bool is_one =
+        target_parse(triple, &named) && named.vendor == VENDOR_AMD && !target_is_generic(&named);
+    if (is_one)
+        *target = named;
+    return is_one;
 }
 
 offkit_gpu target_name(const struct target *target)

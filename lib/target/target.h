@@ -23,6 +23,9 @@ struct target {
 
 /* False, with VENDOR_NONE, if `arch` (which may be NULL) names no GPU. Takes any spelling. */
 bool target_parse(const char *arch, struct target *target);
+/* Sets `*target` only if the triple names one processor, as amdgpu9.0a does. Code for a family's
+ * triple can still be linked for any of its members. */
+bool triple_processor(const char *triple, struct target *target);
 /* The runtime's own spelling. */
 offkit_gpu target_name(const struct target *target);
 /* Whether it is one of AMD's families. */

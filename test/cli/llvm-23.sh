@@ -71,3 +71,18 @@ for id in hip-amdgpu9.0a-amd-amdhsa--gfx90a hip-amdgcn-amd-amdhsa-gfx90a; do
     offkit wrap "--image=file=k.hsaco,id=$id" -o k.o
     same "$(images .metadata.id k.o)" hipv4-amdgcn-amd-amdhsa--gfx90a
 done
+
+# A triple stands for the processor or family that clang 23 generates code for.
+echo '__attribute__((amdgpu_kernel)) void f(void) {}' >f.c
+for subarch in 8.10 9 9.0a 9.4 10 10.3 11 11.00 12.5; do
+    "$clang" "--target=amdgpu$subarch-amd-amdhsa" -nogpulib -c f.c -o f.o
+    "$clang" "--target=amdgpu$subarch-amd-amdhsa" -nogpulib -c f.c -emit-llvm -o "$subarch.bc"
+    exits 1 offkit check --json --gpu "$(images .arch f.o),gfx1201" "$subarch.bc"
+    same "$(jq -r '[.files[].gpus[].verdict] | join(" ")' out)" 'link no'
+done
+same "$(images .arch 9.0a.bc)" gfx90a
+exits 0 offkit check --gpu gfx1100 11.bc
+offkit pack --image=file=k.hsaco,triple=amdgpu9.0a-amd-amdhsa,kind=openmp -o no-arch
+exits 0 offkit check --gpu gfx90a no-arch
+refuses 'labelled amdgpu11-amd-amdhsa, but the image is for gfx90a' \
+    offkit pack --image=file=k.hsaco,triple=amdgpu11-amd-amdhsa -o refused

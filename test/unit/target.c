@@ -47,6 +47,8 @@ TEST(every_spelling_gives_the_runtimes_own)
         {"gfx9-generic:xnack-", "gfx9-generic:xnack-"},
         {"gfx10-3-generic", "gfx10-3-generic"},
         {"gfx1250-strict:sramecc+", "gfx1250-strict:sramecc+"},
+        {"amdgpu12.50s-amd-amdhsa", "gfx1250-strict"},
+        {"amdgpu9.0a", "gfx90a"},
         {"amdgcnspirv", "amdgcnspirv"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -74,6 +76,9 @@ TEST(other_words_name_no_gpu)
                                         "gfx90a:xnack+:xnack-",
                                         "gfx90a:tgsplit+",
                                         "gfx-generic",
+                                        "amdgpu-amd-amdhsa",
+                                        "amdgpu8-amd-amdhsa",
+                                        "amdgpu9.0a1",
                                         "gfx12-strict",
                                         "x86-64",
                                         "generic",

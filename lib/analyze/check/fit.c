@@ -14,6 +14,7 @@ static bool is_portable_bitcode(const offkit_image *image, const struct target *
 {
     return image->kind == OFFKIT_KIND_BITCODE && image->triple &&
            offkit_image_target(image) == image->triple &&
+           image_target(image).vendor == VENDOR_NONE &&
            device_of(image->triple) ==
                (gpu->vendor == VENDOR_NVIDIA ? DEVICE_NVPTX : DEVICE_AMDGPU);
 }
@@ -37,8 +38,7 @@ static size_t find_nearest(const struct unit *unit, const struct target *gpu)
     size_t best = 0;
     uint64_t best_distance = UINT64_MAX;
     for (size_t i = 0; i < unit->images.count; i++) {
-        struct target target;
-        target_parse(unit->images.items[i]->arch, &target);
+        struct target target = image_target(unit->images.items[i]);
         uint64_t distance = target_distance(gpu, unit->images.items[i]->kind, &target);
         if (distance < best_distance) {
             best = i;
@@ -277,13 +277,14 @@ bool one_gpu_loads_all(const struct trial *trial)
     const char *tried[MOST_TRIED];
     size_t count = 0;
     FOR_EACH (image, trial->check->images) {
+        const char *name = offkit_image_target(*image);
         struct target gpu;
         size_t i = 0;
-        while (i < count && !same_text(tried[i], (*image)->arch))
+        while (i < count && !same_text(tried[i], name))
             i++;
-        if (i < count || count == MOST_TRIED || !target_parse((*image)->arch, &gpu))
+        if (i < count || count == MOST_TRIED || !target_parse(name, &gpu))
             continue;
-        tried[count++] = (*image)->arch;
+        tried[count++] = name;
         if (loads_all(trial, &gpu))
             return true;
     }

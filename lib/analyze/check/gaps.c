@@ -58,13 +58,12 @@ static struct targets targets_of(const struct unit *unit)
 
 static void append_reason(struct buffer *out, const struct trial *trial, const struct fit *fit)
 {
-    struct target nearest;
     if (fit->image == SIZE_MAX || fit->obstacle) {
         buffer_puts(out, fit->obstacle ? fit->obstacle : "the container is empty");
         return;
     }
     const offkit_image *image = trial->check->images.items[fit->image];
-    target_parse(image->arch, &nearest);
+    struct target nearest = image_target(image);
     if (nearest.vendor == trial->gpu.vendor)
         buffer_puts(out, target_refusal(&trial->gpu, &nearest).text);
     else if (nearest.vendor)

@@ -50,7 +50,7 @@ static offkit_status add_named_targets(struct link *link, target_list *targets, 
         if (!target_parse(*name, &gpu))
             continue;
         offkit_gpu spelled = target_name(&gpu);
-        enum device device = gpu.vendor == VENDOR_AMD ? DEVICE_AMDGPU : DEVICE_NVPTX;
+        enum device_kind device = gpu.vendor == VENDOR_AMD ? DEVICE_AMDGPU : DEVICE_NVPTX;
         for (size_t i = 0, count = targets->count; i < count; i++) {
             struct link_target named = {device, targets->items[i].triple, spelled.name};
             if (targets->items[i].device == device && target_accepts(&named, &targets->items[i]))

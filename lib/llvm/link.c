@@ -2,7 +2,7 @@
  * generate code. */
 #include "llvm/session.h"
 
-#include "support/text.h"
+#include "target/merge.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
@@ -79,7 +79,7 @@ static offkit_status merge(struct session *session, const struct llvm_job *job, 
     LLVMModuleRef module;
     TRY(session_read(session, bitcode, false, &module, err));
     set_target(session, job, module);
-    if (starts_with(job->triple, "amdgcn"))
+    if (device_of(job->triple) == DEVICE_AMDGPU)
         repair_amd_kernels(module);
     TRY(relax_lto_flags(session, module, err));
     TRY(pin_definitions(session, module, err));

@@ -1,7 +1,7 @@
 /* Loading a program: all the work that its sides have in common. */
 #include "mlir/program.h"
 
-#include "support/text.h"
+#include "target/merge.h"
 
 #include <mlir-c/RegisterEverything.h>
 
@@ -73,7 +73,7 @@ static offkit_status add_source(struct program *program, offkit_source source)
 
 static void add_device(struct program *program, const char *triple, const char *arch)
 {
-    bool is_gpu = starts_with(triple, "nvptx") || starts_with(triple, "amdgcn");
+    bool is_gpu = device_of(triple) == DEVICE_NVPTX || device_of(triple) == DEVICE_AMDGPU;
     ADD(program->arena, &program->outline.devices, (struct device){triple, is_gpu ? arch : NULL});
 }
 

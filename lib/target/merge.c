@@ -4,15 +4,6 @@
 
 enum { MOST_TARGETS = 256 };
 
-enum device device_of(const char *triple)
-{
-    if (starts_with(triple, "nvptx"))
-        return DEVICE_NVPTX;
-    if (starts_with(triple, "amdgcn") || starts_with(triple, "amdgpu"))
-        return DEVICE_AMDGPU;
-    return starts_with(triple, "spir") ? DEVICE_OTHER : DEVICE_CPU;
-}
-
 offkit_status link_target_of(struct arena *arena, const char *triple, const char *arch,
                              struct link_target *target, offkit_error *err)
 {

@@ -2,20 +2,29 @@
 #pragma once
 
 #include "base/arena.h"
+#include "support/text.h"
 #include "target/target.h"
 
-enum device { DEVICE_CPU, DEVICE_NVPTX, DEVICE_AMDGPU, DEVICE_OTHER };
+enum device_kind { DEVICE_CPU, DEVICE_NVPTX, DEVICE_AMDGPU, DEVICE_OTHER };
 
 /* What code is compiled or linked for. */
 struct link_target {
-    enum device device;
+    enum device_kind device;
     const char *triple;
     const char *arch; /* NULL if it suits any */
 };
 
 typedef VEC(struct link_target) target_list;
 
-enum device device_of(const char *triple);
+static inline enum device_kind device_of(const char *triple)
+{
+    if (starts_with(triple, "nvptx"))
+        return DEVICE_NVPTX;
+    if (starts_with(triple, "amdgcn") || starts_with(triple, "amdgpu"))
+        return DEVICE_AMDGPU;
+    return starts_with(triple, "spir") ? DEVICE_OTHER : DEVICE_CPU;
+}
+
 offkit_status link_target_of(struct arena *arena, const char *triple, const char *arch,
                              struct link_target *target, offkit_error *err);
 /* Whether code for `code` can be part of an image for `image`. */

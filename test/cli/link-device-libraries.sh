@@ -32,3 +32,5 @@ kernel amdgcn-amd-amdhsa amdgpu_kernel __ocml_sin_f64
 offkit link --target gfx90a,gfx1030 --rocm-path "$rocm" kernel.bc -o device.o
 same "$(images '.arch + .kernels[].name' device.o --kernels)" 'gfx90akernel gfx1030kernel'
 offkit check device.o
+offkit link --target gfx90a,gfx1030 --rocm-path "$rocm" --device amdgpu=kernel.bc -o respelled.o
+same "$(images .arch respelled.o)" 'gfx90a gfx1030'

@@ -41,6 +41,13 @@ cc fat.o linked.o "${OPENMP[@]}" -lomp -o program
 exits 7 ./program
 same "$(cat out); status 7" "$right"
 
+# A ready module names its GPU, under either spelling of AMD's triple.
+for triple in amdgcn-amd-amdhsa amdgpu9-amd-amdhsa; do
+    sed "1s/$OPENMP_TARGET/$triple/; s/attributes {omp.declare_target/attributes {target_cpu = \"gfx906\", omp.declare_target/" device.mlir >amd.mlir
+    offkit compile host.mlir --device-module amd.mlir --emit device-llvm -o amd.ll
+    has "$(cat amd.ll)" '"target-cpu"="gfx906"'
+done
+
 # For GPUs, with a device runtime that does nothing in place of LLVM's.
 need clang ld.lld ptxas
 for pair in gfx90a:amdgcn-amd-amdhsa sm_80:nvptx64-nvidia-cuda; do

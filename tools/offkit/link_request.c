@@ -82,7 +82,8 @@ const char *take_triple(const char **value)
         return NULL;
     const char *triple = keep_text(*value, size);
     bool is_triple = strchr(triple, '-') != strrchr(triple, '-') ||
-                     is_among(triple, "amdgcn nvptx64 x86_64 aarch64");
+                     is_among(triple, "amdgcn nvptx64 x86_64 aarch64") ||
+                     (starts_with(triple, "amdgpu") && !strchr(triple, '-'));
     *value += is_triple ? size + 1 : 0;
     return is_triple ? triple : NULL;
 }

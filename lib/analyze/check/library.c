@@ -107,7 +107,7 @@ static bool system_provides(struct library *library, const char *name)
 }
 
 /* What a device link brings unasked. */
-static bool link_provides(struct library *library, enum device device, const char *name)
+static bool link_provides(struct library *library, enum device_kind device, const char *name)
 {
     static const struct {
         unsigned devices;

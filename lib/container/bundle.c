@@ -3,12 +3,14 @@
 
 #include "base/map.h"
 #include "support/text.h"
-#include "target/target.h"
+#include "target/merge.h"
 
 #include <stdlib.h>
 
 /* HIP passes only this much of a plain bundle to the library that searches its table. */
 enum { HIP_TABLE_LIMIT = 4096 };
+/* The one spelling under which every HIP finds a code object. */
+#define HIP_TRIPLE "amdgcn-amd-amdhsa"
 
 static bool is_host_id(const char *id)
 {
@@ -147,12 +149,14 @@ offkit_status bundle_id(struct arena *arena, const offkit_image *image, const ch
             "a bundle holds HIP and OpenMP images, and this one is for %s on %s; use --format %s",
             offkit_runtime_name(image->runtime), image->triple,
             image->runtime == OFFKIT_RUNTIME_CUDA ? "fatbin" : "offload");
-    struct target target;
-    if (for_amd && !target_parse(image->arch, &target))
+    struct target target = image_target(image);
+    if (for_amd && target.vendor == VENDOR_NONE)
         return image_failure(err, image, OFFKIT_INVALID,
                              "a bundle needs an arch such as gfx90a, not '%s'",
                              image->arch ? image->arch : "");
-    NEED(*id = bundle_make_id(arena, kind, image->triple,
+    bool is_respelled =
+        image->runtime != OFFKIT_RUNTIME_OPENMP && device_of(image->triple) == DEVICE_AMDGPU;
+    NEED(*id = bundle_make_id(arena, kind, is_respelled ? HIP_TRIPLE : image->triple,
                               for_amd ? target_name(&target).name : image->arch));
     return OFFKIT_OK;
 }
@@ -173,16 +177,16 @@ static offkit_status check_distinct(struct arena *arena, offkit_images images, o
     NEED(previous);
     for (size_t i = 0; i < images.count; i++) {
         const offkit_image *image = images.items[i];
-        struct target target, other;
+        struct target target = image_target(image);
         const char *key;
         TRY(bundle_id(arena, image, &key, err));
-        if (target_parse(image->arch, &target) && target.vendor == VENDOR_AMD)
+        if (target.vendor == VENDOR_AMD)
             NEED(key = arena_printf(arena, "%d %s", image->runtime == OFFKIT_RUNTIME_OPENMP,
                                     target.processor));
         size_t *last = map_at(arena, &last_of_processor, span_of_string(key));
         NEED(last);
         for (size_t j = previous[i] = *last; j != MAP_MISSING; j = previous[j]) {
-            target_parse(images.items[j]->arch, &other);
+            struct target other = image_target(images.items[j]);
             if (target.vendor != VENDOR_AMD || target_overlaps(&target, &other))
                 return clash(images.items[j], image, err);
         }

@@ -90,6 +90,8 @@ static offkit_status relabel(struct arena *arena, struct image *image, offkit_ru
                              const struct identity *identity, offkit_error *err)
 {
     struct target target;
+    if (*identity->arch && (!image->api.arch || same_text(image->api.arch, "generic")))
+        NEED(image->api.arch = arena_string(arena, span_of_string(identity->arch)));
     bool is_respelled =
         identity->kind == OFFKIT_KIND_AMDGPU && target_parse(image->api.arch, &target);
     if (image->api.runtime != runtime || is_respelled)
@@ -100,8 +102,6 @@ static offkit_status relabel(struct arena *arena, struct image *image, offkit_ru
     image->api.kind = identity->kind;
     if (!image->api.triple || is_respelled)
         NEED(image->api.triple = arena_string(arena, span_of_string(identity->triple)));
-    if (*identity->arch && (!image->api.arch || same_text(image->api.arch, "generic")))
-        NEED(image->api.arch = arena_string(arena, span_of_string(identity->arch)));
     return OFFKIT_OK;
 }
 

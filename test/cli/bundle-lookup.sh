@@ -39,3 +39,13 @@ for arch in gfx1100:xnack- gfx1100:sramecc+; do
 done
 offkit pack --format bundle --image=file=gfx90a,arch=gfx90a:xnack- -o plain
 same "$(found plain gfx90a:sramecc+:xnack-)" native
+
+# HIP finds what pack and wrap write, however the input spells its triple.
+offkit pack --format bundle --image=file=gfx90a,triple=amdgpu9.0a-amd-amdhsa,arch=gfx90a,kind=hip -o plain
+same "$(found plain gfx90a)" native
+for id in hipv4-amdgpu9.0a-amd-amdhsa-- $usual-; do
+    bundle bare "$id=gfx90a"
+    offkit wrap bare -o wrapped.o
+    section wrapped.o .hip_fatbin >plain
+    same "$(found plain gfx90a)" native
+done

@@ -74,6 +74,7 @@ offkit_status bundle_check_cost(struct payload whole, uint64_t entries, uint64_t
 offkit_status bundle_label(struct arena *arena, const struct container *container,
                            struct image *image, span id, offkit_error *err)
 {
+    id = span_trim_zeros(id); /* a writer may count the terminator, which comgr allows */
     if (!id.size || id.size > LONGEST_BUNDLE_ID || memchr(id.data, 0, id.size))
         return malformed(err, "a bundle entry's ID is empty, holds a NUL or has over %d bytes",
                          LONGEST_BUNDLE_ID);

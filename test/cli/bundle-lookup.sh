@@ -49,3 +49,8 @@ for id in hipv4-amdgpu9.0a-amd-amdhsa-- $usual-; do
     section wrapped.o .hip_fatbin >plain
     same "$(found plain gfx90a)" native
 done
+
+# An ID may include its terminator.
+bundle plain "$usual-gfx90a@=gfx90a"
+poke plain $((56 + ${#usual} + 7)) 1 0
+same "$(images .metadata.id plain)" "$usual-gfx90a"

@@ -5,6 +5,7 @@
 #include "support/text.h"
 #include "target/merge.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 /* HIP passes only this much of a plain bundle to the library that searches its table. */
@@ -110,6 +111,35 @@ offkit_status bundle_detect_kinds(struct reading *reading, const struct containe
     FOR_EACH (slot, unknown)
         TRY(image_detect_kind(reading, *slot, err));
     return OFFKIT_OK;
+}
+
+/* Up to release 5, HIP knew a code object of version 3 by its contents and not by its ID. */
+static bool predates_lookup_by_id(const struct image *image)
+{
+    enum { ABI_OF_VERSION_3 = 1 };
+    return !starts_with(image->id, "hipv4-") &&
+           load_u8(image->payload.stored, EI_ABIVERSION) <= ABI_OF_VERSION_3;
+}
+
+/* comgr compares a plain bundle's IDs as text. A compressed one goes to the bundler, which parses
+ * them, and takes OpenMP's entries too. */
+const char *bundle_why_hip_skips(const struct image *image, uint64_t row_end)
+{
+    const offkit_image *api = &image->api;
+    bool is_code = api->kind == OFFKIT_KIND_AMDGPU && api->triple, is_plain = !image->payload.codec;
+    bool is_hips = api->runtime == OFFKIT_RUNTIME_HIP;
+    if (!(is_code || same_text(api->arch, AMD_SPIRV)) ||
+        !(is_hips || same_text(api->container->section, BUNDLE_SECTION)))
+        return NULL;
+    if (is_plain && row_end > HIP_TABLE_LIMIT)
+        return "HIP reads 4096 bytes of a plain bundle's table, and the entry lies beyond them";
+    if (is_plain && !is_hips)
+        return "HIP skips an entry whose ID begins with neither hip nor hipv4";
+    const char *spelling = is_plain ? "-" HIP_TRIPLE "--gfx" : "-" HIP_TRIPLE "-";
+    if (!is_code || starts_with(strchr(image->id, '-'), spelling) ||
+        (is_plain && predates_lookup_by_id(image)))
+        return NULL;
+    return "HIP 6 finds a code object only under an ID like hipv4-" HIP_TRIPLE "--gfx90a";
 }
 
 const char *bundle_make_id(struct arena *arena, const char *kind, const char *triple,

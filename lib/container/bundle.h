@@ -46,6 +46,8 @@ offkit_status bundle_label(struct arena *arena, const struct container *containe
                            struct image *image, span id, offkit_error *err);
 offkit_status bundle_detect_kinds(struct reading *reading, const struct container *container,
                                   offkit_error *err);
+/* For a labelled image of known kind, whose row in the table ends at `row_end`. */
+const char *bundle_why_hip_skips(const struct image *image, uint64_t row_end);
 /* Reads a binary bundle, plain or compressed. `*size` is where its last payload ends. */
 offkit_status binary_bundle_read(struct reading *reading, struct payload whole,
                                  struct container *container, uint64_t *size, offkit_error *err);

@@ -68,6 +68,13 @@ static uint64_t infer_alignment(span table)
     return HIP_ALIGNMENT;
 }
 
+static void note_skipped(span table, struct container *container)
+{
+    span rest = span_from(table, HEADER_SIZE), row, id;
+    for (struct image **slot = container->slots.items; take_row(&rest, &row, &id); slot++)
+        (*slot)->why_hip_skips = bundle_why_hip_skips(*slot, table.size - rest.size);
+}
+
 offkit_status binary_bundle_read(struct reading *reading, struct payload whole,
                                  struct container *container, uint64_t *size, offkit_error *err)
 {
@@ -87,7 +94,9 @@ offkit_status binary_bundle_read(struct reading *reading, struct payload whole,
     for (span rest = span_from(table, HEADER_SIZE); take_row(&rest, &row, &id);)
         TRY(bundle_label(reading->arena, container, *slot++, id, err));
     container->layout.alignment = infer_alignment(table);
-    return bundle_detect_kinds(reading, container, err);
+    TRY(bundle_detect_kinds(reading, container, err));
+    note_skipped(table, container);
+    return OFFKIT_OK;
 }
 
 static offkit_status read_bundle(struct reading *reading, span bytes, struct container *container,

@@ -24,6 +24,8 @@ struct image {
     uint32_t flags;                       /* offload */
     span header;                          /* fatbin */
     const char *id;                       /* bundle */
+
+    const char *why_hip_skips; /* NULL unless HIP's search of its bundle would miss it */
 };
 
 /* How a container is written. A container that was read says how it had been. */

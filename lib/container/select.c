@@ -23,6 +23,14 @@ offkit_status parse_gpu(const char *text, struct target *gpu, offkit_error *err)
     return OFFKIT_OK;
 }
 
+/* An image that HIP skips comes last. It is still of use once it is out of its bundle. */
+static unsigned preference(const offkit_image *image, const struct target *gpu)
+{
+    struct target target = image_target(image);
+    unsigned rank = target_rank(gpu, image->kind, &target);
+    return image_of(image)->why_hip_skips ? MIN_OF(rank, 1U) : rank;
+}
+
 void choose_for_gpu(offkit_images images, const struct target *gpu, bool *chosen)
 {
     for (size_t next = 0; next < images.count;) {
@@ -31,8 +39,7 @@ void choose_for_gpu(offkit_images images, const struct target *gpu, bool *chosen
         unsigned best_rank = 0;
         for (; next < images.count && container_of(images.items[next])->unit == unit; next++) {
             const offkit_image *image = images.items[next];
-            struct target target = image_target(image);
-            unsigned rank = target_rank(gpu, image->kind, &target);
+            unsigned rank = preference(image, gpu);
             /* Among equals the driver takes the first cubin but the last PTX. */
             if (rank > best_rank || (rank == best_rank && image->kind == OFFKIT_KIND_PTX)) {
                 best = next;

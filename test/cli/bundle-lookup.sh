@@ -54,3 +54,49 @@ done
 bundle plain "$usual-gfx90a@=gfx90a"
 poke plain $((56 + ${#usual} + 7)) 1 0
 same "$(images .metadata.id plain)" "$usual-gfx90a"
+
+# agrees BUNDLE VERDICT: comgr and both kinds of check say so of a host's bundle, for gfx90a.
+agrees() {
+    local status=0
+    [ "$2" = native ] || status=1
+    echo ".section .hip_fatbin,\"a\"; .incbin \"$1\"" | gcc -c -x assembler - -o host.o
+    same "$(found "$1" gfx90a) $(answers $status .verdict host.o --gpu gfx90a)" "$2 $2"
+    exits $status offkit check host.o
+}
+
+for id in {hip,hipv4,hcc}-amdgcn-amd-amdhsa--gfx90a; do
+    bundle plain "$id=gfx90a"
+    agrees plain native
+done
+for id in hipv4-amdgpu9.0a-amd-amdhsa--{gfx90a,} hip{,v4}-amdgcn-amd-amdhsa{-unknown,}-gfx90a openmp-amdgcn-amd-amdhsa--gfx90a; do
+    bundle plain "$id=gfx90a"
+    agrees plain no
+    offkit extract plain --gpu gfx90a -o - | cmp - gfx90a
+done
+exits 0 offkit check --gpu gfx90a plain # outside HIP's section, OpenMP's entry is not HIP's to load
+
+# The last row that fits in 4096 bytes, and the first that does not.
+touch empty
+filler=host-$(printf %03980d 0)
+bundle plain "$filler=empty" "$usual-gfx90a=gfx90a"
+agrees plain native
+bundle plain "${filler}0=empty" "$usual-gfx90a=gfx90a"
+agrees plain no
+
+# A compressed bundle goes to the bundler, which takes more spellings.
+for id in hipv4-amdgcn-amd-amdhsa{-unknown,}-gfx90a hipv4-amdgpu9.0a-amd-amdhsa--gfx90a; do
+    offkit pack --format bundle --compress "--image=file=gfx90a,id=$id" -o packed
+    status=0
+    ./comgr-load packed $usual-gfx90a | cmp -s - gfx90a || status=1
+    exits $status offkit check --gpu gfx90a packed
+done
+
+# Compilers wrote three fields for code object version 3, and the HIP of their day loads it.
+cp gfx1100 version-3
+poke version-3 8 1 1
+bundle plain hip-amdgcn-amd-amdhsa-gfx1100=version-3
+exits 0 offkit check --gpu gfx1100 plain
+
+# HIP goes on to the family's code.
+bundle plain hipv4-amdgcn-amd-amdhsa-unknown-gfx1100=gfx1100 "$usual-gfx11-generic=gfx11-generic"
+same "$(answers 0 .reason plain --gpu gfx1100)" 'loads code for gfx11-generic'

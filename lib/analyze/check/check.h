@@ -53,6 +53,12 @@ static inline const char *check_keep(struct check *check, const char *text)
 /* Likewise, with control characters spelled out. */
 const char *check_keep_printable(struct check *check, const char *text);
 
+/* A host may do anything with a container among its own data, such as link it at run time. */
+static inline bool is_for_runtime(const struct unit *unit)
+{
+    return !unit->awaits_link && !unit->container->in_data;
+}
+
 static inline bool is_for_libomptarget(const struct unit *unit)
 {
     return unit->in_linked_host && unit->runtime == OFFKIT_RUNTIME_OPENMP &&

@@ -95,12 +95,6 @@ static offkit_status check_label(const offkit_image *image, const struct identit
     return OFFKIT_OK;
 }
 
-/* A host may do anything with a container among its own data, such as link it at run time. */
-static bool is_for_runtime(const struct unit *unit)
-{
-    return !unit->awaits_link && !unit->container->in_data;
-}
-
 static offkit_status keep_definitions(const struct subject *subject, const struct wanted *wanted,
                                       offkit_symbols symbols, offkit_error *err)
 {
@@ -156,6 +150,9 @@ static offkit_status examine(const struct subject *subject, const struct wanted 
     if (unit->in_linked_host && is_for_runtime(unit) && !identity.linked &&
         span_starts_with(bytes, ELF_MAGIC) && identity.kind != OFFKIT_KIND_UNKNOWN)
         TRY(note(subject, OFFKIT_FINDING_UNLINKED, NULL, "it was never device-linked", err));
+    const char *skipped = image_of(image)->why_hip_skips;
+    if (skipped && identity.linked && is_for_runtime(unit))
+        TRY(note(subject, OFFKIT_FINDING_LABEL, NULL, skipped, err));
     if (identity.linked && is_for_runtime(unit))
         TRY(note_undefined(subject, &arena, symbols, err));
     return keep_definitions(subject, wanted, symbols, err);

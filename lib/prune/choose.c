@@ -82,19 +82,45 @@ static unsigned rank_of(const struct target *gpu, const offkit_image *image)
     return target_rank(gpu, image->kind, &target);
 }
 
-/* Keeps the best of the images that are loadable, or of those that are not, with all its equals. */
-static bool keep_best(const struct choice *choice, bool unlinked)
+/* Images compete only with those for the same runtime. Link input is apart from what is loadable,
+ * and so is what some release of HIP skips. */
+enum { CONTESTS = 4 * (OFFKIT_RUNTIME_SYCL + 1) };
+
+static unsigned contest_of(const offkit_image *image)
 {
-    unsigned best = 0;
+    return 4 * image->runtime + 2 * needs_link(image->kind) + !!image_of(image)->why_hip_skips;
+}
+
+/* HIP does not find a family's code for every member, and then it compiles the SPIR-V. */
+static bool is_fallback(const offkit_image *image, const offkit_image *best)
+{
+    struct target target = image_target(best);
+    return image->kind == OFFKIT_KIND_SPIRV && target_is_generic(&target);
+}
+
+/* Keeps the best image of each contest, with all its equals. */
+static bool keep_best(const struct choice *choice)
+{
+    struct winner {
+        const offkit_image *image;
+        unsigned rank;
+    } winners[CONTESTS] = {0};
+    bool found = false;
     FOR_EACH (image, choice->images) {
-        unsigned rank = needs_link((*image)->kind) == unlinked ? rank_of(choice->gpu, *image) : 0;
-        best = MAX_OF(best, rank);
+        struct winner *best = &winners[contest_of(*image)];
+        unsigned rank = rank_of(choice->gpu, *image);
+        if (rank > best->rank)
+            *best = (struct winner){*image, rank};
+        found |= rank > 0;
     }
     FOR_EACH (image, choice->images) {
-        if (best && needs_link((*image)->kind) == unlinked && rank_of(choice->gpu, *image) == best)
-            keep(choice, *image, unlinked ? OFFKIT_FATE_LINKED : OFFKIT_FATE_LOADED);
+        const struct winner *best = &winners[contest_of(*image)];
+        unsigned rank = rank_of(choice->gpu, *image);
+        if (rank && (rank == best->rank || is_fallback(*image, best->image)))
+            keep(choice, *image,
+                 needs_link((*image)->kind) ? OFFKIT_FATE_LINKED : OFFKIT_FATE_LOADED);
     }
-    return best;
+    return found;
 }
 
 /* libomptarget compiles any bitcode of the right vendor, and judges a cubin by its numbers. */
@@ -164,10 +190,9 @@ static void keep_future(const struct choice *choice)
 
 static bool keep_for_device(const struct choice *choice, enum chooser chooser)
 {
-    if (chooser != BY_DRIVER)
-        return chooser == BY_LINKER ? keep_all_that_fit(choice) : keep_first(choice);
-    bool loads = keep_best(choice, false), links = keep_best(choice, true);
-    return loads || links;
+    if (chooser == BY_DRIVER)
+        return keep_best(choice);
+    return chooser == BY_LINKER ? keep_all_that_fit(choice) : keep_first(choice);
 }
 
 static bool has_named_vendor(const struct audience *audience, offkit_images images)

@@ -4,7 +4,9 @@
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=test/inputs/check.sh
 . "$INPUTS/check.sh"
-need jq
+# shellcheck source=test/inputs/prune_tools.sh
+. "$INPUTS/prune_tools.sh"
+need python3
 comgr_load
 for gpu in gfx90a gfx1100 gfx11-generic; do
     code_object $gpu $gpu kernels.hip -DNO_MANAGED
@@ -100,3 +102,15 @@ exits 0 offkit check --gpu gfx1100 plain
 # HIP goes on to the family's code.
 bundle plain hipv4-amdgcn-amd-amdhsa-unknown-gfx1100=gfx1100 "$usual-gfx11-generic=gfx11-generic"
 same "$(answers 0 .reason plain --gpu gfx1100)" 'loads code for gfx11-generic'
+
+# So prune keeps that too, as it does beside another runtime's better image.
+for id in hipv4-amdgcn-amd-amdhsa-unknown-gfx1100 openmp-amdgcn-amd-amdhsa--gfx1100; do
+    bundle plain "$id=gfx1100" "$usual-gfx11-generic=gfx11-generic" "$usual-gfx90a=gfx90a"
+    same "$(left plain --gpu gfx1100)" 'amdgpu:gfx1100 amdgpu:gfx11-generic'
+done
+
+# For gfx906 HIP asks for its family with the GPU's own settings, finds nothing, and needs the SPIR-V.
+hip_compile mixed kernels.hip -DNO_MANAGED --cuda-device-only --offload-arch=gfx9-generic,gfx1100,amdgcnspirv -use-spirv-backend
+same "$(found mixed gfx9-generic:xnack-) $(found mixed gfx9-generic:sramecc+:xnack-)" 'native no'
+same "$(left mixed --gpu gfx906)" 'spirv:amdgcnspirv amdgpu:gfx9-generic'
+same "$(left mixed --gpu gfx1100)" amdgpu:gfx1100

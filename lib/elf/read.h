@@ -41,6 +41,7 @@ struct elf_symbol {
 
 #define ELF_NO_SECTION 0xffff0000U
 #define ELF_COMMON (ELF_NO_SECTION + SHN_COMMON)
+#define ELF_AMDGPU_LDS (ELF_NO_SECTION + SHN_LOPROC)
 
 struct elf_symbols {
     const struct elf *elf;

@@ -18,7 +18,7 @@
 #include <stdlib.h>
 
 enum { OS_HSA = 64, OS_PAL = 65, OS_MESA = 66 };
-enum { NOTE_METADATA = 32, SHN_LDS = 0xff00 };
+enum { NOTE_METADATA = 32 };
 enum { XNACK = 1, SRAMECC = 2 };
 enum { XNACK_AT = 8, SRAMECC_AT = 10, GENERIC_VERSION_AT = 24 };
 
@@ -235,7 +235,7 @@ static offkit_status list_single(const struct code_object *object, size_t index,
         return OFFKIT_OK;
     TRY(add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_VARIABLE, &added, err));
     struct elf_section section = elf_section(elf, symbol.section);
-    if (symbol.section == ELF_NO_SECTION + SHN_LDS)
+    if (symbol.section == ELF_AMDGPU_LDS)
         added->space = OFFKIT_SPACE_SHARED;
     else if (is_constant_section(&section))
         added->space = OFFKIT_SPACE_CONSTANT;

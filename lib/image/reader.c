@@ -31,8 +31,9 @@ offkit_symbol *add_symbol(struct listing *listing, const char *name, offkit_symb
 static uint32_t alignment_of(const struct elf_symbol *symbol, const struct elf_section *section)
 {
     uint64_t multiples = symbol->value | section->alignment | 1U << 31;
-    bool common = symbol->section == ELF_COMMON;
-    return common || section->alignment ? 1U << __builtin_ctzll(multiples) : 1;
+    /* These have no address yet, and give their alignment in its place. */
+    bool is_unplaced = symbol->section == ELF_COMMON || symbol->section == ELF_AMDGPU_LDS;
+    return is_unplaced || section->alignment ? 1U << __builtin_ctzll(multiples) : 1;
 }
 
 offkit_status add_elf_symbol(struct listing *listing, const struct elf *elf,

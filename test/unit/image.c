@@ -327,6 +327,14 @@ TEST(a_code_object_joins_symbols_and_metadata)
                      "metadata is corrupt");
 }
 
+TEST(a_shared_variable_of_a_code_object_has_its_alignment)
+{
+    span image = build((struct sketch){EM_AMDGPU, ET_REL, 64, 3, 0x36,
+                                       .symbols = {{"tile", STT_OBJECT, 0, SHN_LOPROC, 16, 64}}});
+    const offkit_symbol *tile = find(list(image), "tile", OFFKIT_SYMBOL_VARIABLE);
+    assert_true(tile->space == OFFKIT_SPACE_SHARED && tile->alignment == 16);
+}
+
 TEST(cpu_kernels_are_the_marked_functions_or_else_all)
 {
     struct sketch object = {EM_X86_64, ET_REL,
@@ -422,6 +430,7 @@ int main(void)
         cmocka_unit_test(a_cubin_kernel_gathers_its_sections),
         cmocka_unit_test(code_object_features_depend_on_the_version),
         cmocka_unit_test(a_code_object_joins_symbols_and_metadata),
+        cmocka_unit_test(a_shared_variable_of_a_code_object_has_its_alignment),
         cmocka_unit_test(cpu_kernels_are_the_marked_functions_or_else_all),
         cmocka_unit_test(spirv_names_its_entry_points_in_either_byte_order),
         cmocka_unit_test(bitcode_gives_its_triple_through_a_wrapper),

@@ -200,7 +200,7 @@ static offkit_status list_pair(struct code_object *object, size_t index, struct 
                      listing->symbols.count));
         partner.binding = symbol.binding;
         TRY(add_elf_symbol(listing, &object->elf, &partner, OFFKIT_SYMBOL_KERNEL, &added, err));
-    } else if (take_pair(object, index, ".managed", &stem, &partner)) {
+    } else if (take_pair(object, index, MANAGED_SUFFIX, &stem, &partner)) {
         TRY(add_elf_symbol(listing, &object->elf, &symbol, OFFKIT_SYMBOL_VARIABLE, &added, err));
         added->space = OFFKIT_SPACE_MANAGED;
     } else {
@@ -280,7 +280,7 @@ static struct placed *source_order(struct code_object *object, struct arena *scr
                                                                    : VARIABLES,
                                    is_constant_section(&section), symbol.value, i};
         /* This sets the pointer aside, so that only the value stands for the variable. */
-        if (take_pair(object, i, ".managed", &stem, &pointer)) {
+        if (take_pair(object, i, MANAGED_SUFFIX, &stem, &pointer)) {
             order[i].group = MANAGED;
             object->listed[i] = false;
         }

@@ -6,6 +6,8 @@
 
 /* Compilers name the kernel for an OpenMP target region with this prefix. */
 #define REGION_PREFIX "__omp_offloading_"
+/* For HIP, the name of a managed variable's first value ends with this. */
+#define MANAGED_SUFFIX ".managed"
 
 /* `identity` arrives with its kind and that kind's usual runtime, and otherwise zero. */
 typedef offkit_status identify_function(span bytes, struct identity *identity, offkit_error *err);

@@ -110,7 +110,7 @@ static offkit_status add_definition(struct pool *pool, size_t image,
     return OFFKIT_OK;
 }
 
-/* SPIR-V does not say which of its variables the host can reach, or how large they are. */
+/* Not every compiler's SPIR-V exports the variables that the host has entries for. */
 static bool is_comparable(const struct pool *pool, size_t image)
 {
     return pool->examinations[image].is_listed &&

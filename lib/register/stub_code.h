@@ -67,16 +67,18 @@ static int stub_claim(struct stub_module *module, const char *name)
 }
 
 /* Takes the module's entries from a host table, which also holds other modules' and repeats those
- * of inline functions. Returns the table's requirements. */
+ * of inline functions: either those of `extern` declarations, or the others. Returns the table's
+ * requirements. */
 static stub_u32 stub_bind(const struct stub_runtime *runtime, struct stub_module *module, char *at,
-                          const char *end)
+                          const char *end, int declarations)
 {
     enum { HIP_FROM_LLVM_21 = 4 };
     stub_u32 requirements = 0;
     while (at < end) {
         struct stub_entry entry = stub_take_entry(&at);
         int which = entry.runtime == HIP_FROM_LLVM_21 ? STUB_HIP : entry.runtime;
-        if (entry.version && which != runtime->which)
+        int is_declaration = runtime->which != STUB_OPENMP && (entry.flags & STUB_EXTERN);
+        if ((entry.version && which != runtime->which) || is_declaration != declarations)
             continue;
         if (runtime->which == STUB_OPENMP && entry.flags == STUB_REQUIRES)
             requirements |= (stub_u32)entry.data;
@@ -93,8 +95,13 @@ static void stub_bind_module(const struct stub_runtime *runtime, struct stub_mod
     stated.flags = STUB_REQUIRES;
     stated.name = no_name;
     stated.data = runtime->requirements;
-    stated.data |= stub_bind(runtime, module, runtime->shared_entries, runtime->shared_entries_end);
-    stated.data |= stub_bind(runtime, module, runtime->own_entries, runtime->own_entries_end);
+    /* A declaration may lack the variable's size and alignment, so its definition goes first. */
+    for (int declarations = 0; declarations < 2; declarations++) {
+        stated.data |= stub_bind(runtime, module, runtime->shared_entries,
+                                 runtime->shared_entries_end, declarations);
+        stated.data |= stub_bind(runtime, module, runtime->own_entries, runtime->own_entries_end,
+                                 declarations);
+    }
     if (stated.data)
         stub_add_entry(runtime, module, stated);
 }

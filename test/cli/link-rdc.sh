@@ -66,3 +66,12 @@ same "$(symbols_of device.o | grep -c ' kernel ')" 3
 clang++ "$OURS" -x hip --offload-new-driver --offload-arch=gfx90a,gfx1100 -nogpulib -nogpuinc -O2 \
     -c "$INPUTS/kernels.hip" -o whole.o
 same "$(images '.container + .kind' whole.o)" 'bundleamdgpu bundleamdgpu'
+
+# A declaration has an entry too, without the size and alignment of the definition.
+echo 'extern __managed__ int list[]; __global__ void use() { list[1] = 2; } int main() { return 0; }' >declares.hip
+echo '__managed__ int list[100] __attribute__((aligned(256))) = {7};' >defines.hip
+clang++ -x hip -fgpu-rdc --offload-new-driver --offload-arch=gfx90a -nogpulib -nogpuinc -fPIC -include "$INPUTS/hip.h" \
+    -c declares.hip defines.hip
+offkit link declares.o defines.o -o device.o
+gcc declares.o defines.o device.o "${MOCK[@]}" -o ours
+has "$(./ours | grep list | paste -sd'|')" '^[^|]*size=400 align=256 value=0x7[^|]*$'

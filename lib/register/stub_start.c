@@ -38,12 +38,20 @@ struct stub_library {
     struct stub_library *next;
 };
 
+static int stub_starts_with(const char *text, const char *prefix)
+{
+    while (*prefix && *prefix == *text)
+        prefix++, text++;
+    return !*prefix;
+}
+
+/* From LLVM 23, the folder is $TMPDIR. */
 static int stub_is_cpu_image(const char *path)
 {
-    const char *prefix = "/tmp/tmpfile_";
-    while (*prefix && *prefix == *path)
-        prefix++, path++;
-    return !*prefix;
+    int found = stub_starts_with(path, "/tmp/tmpfile_");
+    while (!found && *path)
+        found = stub_starts_with(path++, "/tmpfile-");
+    return found;
 }
 
 static void stub_pin_cpu_images(void *unused)

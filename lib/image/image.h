@@ -20,6 +20,12 @@ struct identity {
     bool lacks_xnack, lacks_sramecc; /* a code object says that its processor has no such mode */
 };
 
+/* The version by which a runtime may refuse a cubin or a code object. */
+static inline unsigned abi_version(const struct identity *identity)
+{
+    return identity->kind == OFFKIT_KIND_CUBIN ? identity->minor : identity->major;
+}
+
 /* Looks at the first few hundred bytes only (more for PTX with a long opening comment). */
 offkit_kind image_kind(span bytes);
 /* Bytes of no known kind are OFFKIT_KIND_UNKNOWN, and no error. Reads no machine code. */

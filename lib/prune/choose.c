@@ -3,6 +3,7 @@
 #include "prune/choose.h"
 
 #include "support/text.h"
+#include "target/openmp.h"
 
 /* A GPU with nothing left open: `gfx90a` stands for four of these. */
 struct device {
@@ -98,6 +99,16 @@ static bool is_fallback(const offkit_image *image, const offkit_image *best)
     return image->kind == OFFKIT_KIND_SPIRV && target_is_generic(&target);
 }
 
+/* NVIDIA documents that Orin runs only its own cubins, but its CUDA 13 is reported to load these.
+ */
+static bool may_suit_orin(const struct target *gpu, const offkit_image *image,
+                          const offkit_image *best)
+{
+    struct target target = image_target(image);
+    return gpu->sm == 87 && image->kind == OFFKIT_KIND_CUBIN && fits_by_numbers(gpu, &target) &&
+           (!best || best->kind != OFFKIT_KIND_CUBIN);
+}
+
 /* Keeps the best image of each contest, with all its equals. */
 static bool keep_best(const struct choice *choice)
 {
@@ -116,7 +127,8 @@ static bool keep_best(const struct choice *choice)
     FOR_EACH (image, choice->images) {
         const struct winner *best = &winners[contest_of(*image)];
         unsigned rank = rank_of(choice->gpu, *image);
-        if (rank && (rank == best->rank || is_fallback(*image, best->image)))
+        if (rank ? rank == best->rank || is_fallback(*image, best->image)
+                 : may_suit_orin(choice->gpu, *image, best->image))
             keep(choice, *image,
                  needs_link((*image)->kind) ? OFFKIT_FATE_LINKED : OFFKIT_FATE_LOADED);
     }
@@ -130,8 +142,7 @@ static bool libomptarget_may_take(const struct target *gpu, const offkit_image *
     if (image->kind == OFFKIT_KIND_BITCODE)
         return target.vendor == gpu->vendor;
     return rank_of(gpu, image) ||
-           (image->kind == OFFKIT_KIND_CUBIN && gpu->vendor == VENDOR_NVIDIA &&
-            target.sm / 10 == gpu->sm / 10 && target.sm <= gpu->sm);
+           (image->kind == OFFKIT_KIND_CUBIN && fits_by_numbers(gpu, &target));
 }
 
 /* Whether it takes PTX, bitcode or a family's code depends on its release, so the search goes on
@@ -192,7 +203,11 @@ static bool keep_for_device(const struct choice *choice, enum chooser chooser)
 {
     if (chooser == BY_DRIVER)
         return keep_best(choice);
-    return chooser == BY_LINKER ? keep_all_that_fit(choice) : keep_first(choice);
+    if (chooser == BY_LINKER)
+        return keep_all_that_fit(choice);
+    /* Old releases take the last that fits, and the best can stand in for that. */
+    keep_best(choice);
+    return keep_first(choice);
 }
 
 static bool has_named_vendor(const struct audience *audience, offkit_images images)

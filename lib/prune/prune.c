@@ -52,20 +52,12 @@ static offkit_status check_file(const offkit_file *file, offkit_error *err)
 /* Compressed bundles came with HIP 6.2. */
 static offkit_status check_runtime_decompresses(const struct host *host, offkit_error *err)
 {
-    const struct elf *elf = &host->member->elf;
-    struct elf_section dynamic = elf_section(elf, elf_find_type(elf, SHT_DYNAMIC));
-    for (struct elf_dynamic entry; elf_take_dynamic(elf, &dynamic.bytes, &entry);) {
-        if (entry.tag != DT_NEEDED)
-            continue;
-        span name = span_from(elf_section(elf, dynamic.link).bytes, entry.value);
-        span library = SPAN_LITERAL("libamdhip64.so.");
-        uint8_t major = load_u8(name, library.size);
-        if (span_starts_with(name, library) && major < '6' && !load_u8(name, library.size + 1))
-            return invalid(
-                err,
-                "is linked with HIP %c, which cannot read compressed bundles; leave out --compress",
-                major);
-    }
+    unsigned major = elf_needed_version(&host->member->elf, "libamdhip64.so.");
+    if (major && major < 6)
+        return invalid(
+            err,
+            "is linked with HIP %u, which cannot read compressed bundles; leave out --compress",
+            major);
     return OFFKIT_OK;
 }
 

@@ -29,11 +29,26 @@ static bool is_reserved(const char *name)
     return false;
 }
 
-static bool is_registrable(const offkit_symbol *symbol)
+/* From LLVM 23 the host has entries for these, through which it reads the device's profile. */
+static bool is_profile_data(const char *name)
 {
-    return symbol->kind == OFFKIT_SYMBOL_KERNEL ||
-           (symbol->kind == OFFKIT_SYMBOL_VARIABLE && symbol->space != OFFKIT_SPACE_SHARED &&
-            symbol->size && !is_reserved(symbol->name));
+    return starts_with(name, "__llvm_profile_sections_") || starts_with(name, "__llvm_prf_nm_") ||
+           starts_with(name, "__llvm_prf_unifcnt_");
+}
+
+static bool is_registrable(const struct plan *plan, const struct source *source,
+                           const offkit_symbol *symbol)
+{
+    if (symbol->kind != OFFKIT_SYMBOL_VARIABLE)
+        return symbol->kind == OFFKIT_SYMBOL_KERNEL;
+    if (symbol->space == OFFKIT_SPACE_SHARED || !symbol->size)
+        return false;
+    if (plan->options.entries == OFFKIT_ENTRIES_HOST)
+        return !is_reserved(symbol->name) || is_profile_data(symbol->name);
+    /* HIP wants a managed variable's first value from us, and SPIR-V does not hold it as bytes. */
+    bool lacks_value =
+        symbol->space == OFFKIT_SPACE_MANAGED && source_image(source)->kind == OFFKIT_KIND_SPIRV;
+    return !is_reserved(symbol->name) && !lacks_value;
 }
 
 /* A cubin does not mark a template's instances as weak. Only their names have a result type. */
@@ -83,7 +98,7 @@ static offkit_status add_source(struct plan *plan, struct module *module,
     struct arena *arena = plan->arena;
     NEED(PUSH(arena, &module->sources, source));
     FOR_EACH (item, source->symbols) {
-        if (!is_registrable(*item))
+        if (!is_registrable(plan, source, *item))
             continue;
         size_t *index = map_at(arena, &module->symbol_index, span_of_string((*item)->name));
         NEED(index);
@@ -97,7 +112,6 @@ static offkit_status add_source(struct plan *plan, struct module *module,
         struct member_symbol *known = module->symbols.items[*index];
         TRY(check_agreement(plan, known, source, *item, err));
         NEED(PUSH(arena, &known->definers, source));
-        known->misfits_openmp |= !parameters_suit_libomptarget(*item);
     }
     return OFFKIT_OK;
 }

@@ -14,7 +14,7 @@
 /* The stub's functions that an object exports, after its prefix, if it needs them. */
 #define REGISTERED_FUNCTION "offkit_registered"
 #define MANAGED_FUNCTION "offkit_managed"
-#define MISFIT_ADVICE "libomptarget passes arguments 8 bytes apart; give each parameter that size"
+#define MISFIT_ADVICE "libomptarget passes each argument as 8 bytes; give each parameter that size"
 
 /* An image that a runtime can load. */
 struct source {
@@ -33,7 +33,7 @@ struct member_symbol {
     const offkit_symbol *symbol;
     source_list definers;
     bool may_repeat;     /* a template or inline definition, which other units may have too */
-    bool misfits_openmp; /* in some image; see parameters_suit_libomptarget() */
+    bool misfits_openmp; /* libomptarget cannot pass the parameters that it has in some image */
 };
 
 /* A host symbol that the object defines. */
@@ -82,11 +82,10 @@ offkit_status plan_group_modules(struct plan *plan, offkit_error *err);
 offkit_status plan_choose_entries(struct plan *plan, offkit_error *err);
 offkit_status plan_name_handles(struct plan *plan, offkit_error *err);
 
-/* The last step, once the release is known: refuses images that it ignores, and orders the rest. */
+/* The last step, once the release is known: refuses images that it ignores, orders the rest, and
+ * marks the kernels that it cannot launch. */
 offkit_status plan_suit_libomptarget(struct plan *plan, offkit_error *err);
 
-/* libomptarget gives a GPU the arguments 8 bytes apart, whatever the kernel expects. */
-bool parameters_suit_libomptarget(const offkit_symbol *kernel);
 /* Fills in `relocated`, and refuses a CPU image that would not keep to its own symbols. */
 offkit_status source_read_relocations(struct arena *arena, struct source *source,
                                       offkit_error *err);

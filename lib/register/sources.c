@@ -126,7 +126,7 @@ static offkit_status read_source(struct plan *plan, span bytes, struct source *s
         TRY(check_host(plan, &identity, err));
     TRY(relabel(plan->arena, &source->image, runtime, &identity, err));
     source->bytes = bytes;
-    source->abi_version = identity.kind == OFFKIT_KIND_CUBIN ? identity.minor : identity.major;
+    source->abi_version = abi_version(&identity);
     if (runtime == OFFKIT_RUNTIME_OPENMP && span_starts_with(bytes, ELF_MAGIC))
         TRY(source_read_relocations(plan->arena, source, err));
     target_parse(image->arch, &source->target);

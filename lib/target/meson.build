@@ -1,1 +1,1 @@
-library_sources += files('driver.c', 'label.c', 'merge.c', 'parse.c', 'rank.c')
+library_sources += files('driver.c', 'label.c', 'merge.c', 'openmp.c', 'parse.c', 'rank.c')

@@ -26,10 +26,10 @@ static bool stands_alone(uint32_t sm)
 static bool nvidia_runs(const struct target *gpu, bool portable, const struct target *image)
 {
     uint32_t device = current_sm(gpu), code = current_sm(image);
+    if (portable && !image->suffix)
+        return image->sm <= device;
     if (code >= device || image->suffix == 'a')
         return code == device;
-    if (portable && !image->suffix)
-        return true;
     return code / 10 == device / 10 && !stands_alone(code) && !stands_alone(device);
 }
 
@@ -42,7 +42,8 @@ static unsigned nvidia_rank(const struct target *gpu, offkit_kind kind, const st
         return 0;
     enum tier tier = native ? TIER_NATIVE : kind == OFFKIT_KIND_PTX ? TIER_JIT : TIER_UNLINKED;
     unsigned specificity = image->suffix == 'a' ? 2 : image->suffix == 'f';
-    return tier * TIER_STEP + current_sm(image) * 3 + specificity;
+    uint32_t sm = current_sm(image) <= current_sm(gpu) ? current_sm(image) : image->sm;
+    return tier * TIER_STEP + sm * 3 + specificity;
 }
 
 bool target_is_generic(const struct target *target)
@@ -148,8 +149,6 @@ uint64_t target_distance(const struct target *gpu, offkit_kind kind, const struc
     bool is_machine_code = kind == OFFKIT_KIND_CUBIN || kind == OFFKIT_KIND_AMDGPU;
     return 2 * (uint64_t)version_distance(gpu, image) + !is_machine_code;
 }
-
-#define REFUSE(...) (snprintf(refusal.text, sizeof refusal.text, __VA_ARGS__), refusal)
 
 static struct refusal nvidia_refusal(const struct target *gpu, const struct target *image)
 {

@@ -45,10 +45,13 @@ bool target_refines(const struct target *a, const struct target *b);
 /* How far an image is from running on the GPU, for finding the nearest. Only the order has meaning.
  * Of equals, machine code comes first, since it is the quickest to list. */
 uint64_t target_distance(const struct target *gpu, offkit_kind kind, const struct target *image);
-/* Why code of the GPU's own vendor has rank 0 there. */
+
 struct refusal {
     char text[192];
 };
+/* Fills in a variable named `refusal`, and is its value. */
+#define REFUSE(...) (snprintf(refusal.text, sizeof refusal.text, __VA_ARGS__), refusal)
+/* Why code of the GPU's own vendor has rank 0 there. */
 struct refusal target_refusal(const struct target *gpu, const struct target *image);
 
 /* Whether a label contradicts what the image says of itself. "" and NULL contradict nothing. */

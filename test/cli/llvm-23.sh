@@ -86,3 +86,38 @@ offkit pack --image=file=k.hsaco,triple=amdgpu9.0a-amd-amdhsa,kind=openmp -o no-
 exits 0 offkit check --gpu gfx90a no-arch
 refuses 'labelled amdgpu11-amd-amdhsa, but the image is for gfx90a' \
     offkit pack --image=file=k.hsaco,triple=amdgpu11-amd-amdhsa -o refused
+
+# Its SPIR-V exports variables, which have the sizes of a code object's and are bound to the host's entries.
+hip=("$clang" -x hip -nogpulib -nogpuinc -O2 -fPIC -cuid=test -c "$INPUTS/variables.hip")
+device=("${hip[@]}" --cuda-device-only --no-gpu-bundle-output)
+variables() {
+    images '[.variables[] | select(.name | startswith("__hip") | not) | "\(.name):\(.size):\(.space)"] | sort' -k "$1"
+}
+"${device[@]}" --offload-arch=amdgcnspirv -use-spirv-backend -o v.spv
+code_object v.hsaco gfx90a variables.hip
+same "$(variables v.spv)" "$(variables v.hsaco)"
+has "$(variables v.spv)" 'five_padded:160:global.*total:4:managed'
+mock_runtime
+registered() { # HOST IMAGE
+    offkit wrap --entries host "$2" -o k.o
+    cc "$INPUTS/empty.c" "$1" k.o "${MOCK[@]}" -Wl,--unresolved-symbols=ignore-all -o program
+    ./program | grep Var
+}
+host=("${hip[@]}" --offload-arch=gfx90a --offload-new-driver -fgpu-rdc --offload-host-only)
+"${host[@]}" -o host.o
+same "$(registered host.o v.spv)" "$(registered host.o v.hsaco)"
+# Without the host, a managed variable's first value would be lost.
+offkit wrap v.spv -o k.o --header k.h
+has "$(cat k.h)" k_flag
+lacks "$(cat k.h)" k_total
+refuses "libomptarget does not load AMD's SPIR-V" offkit wrap --runtime openmp --llvm 23 v.spv -o none.o
+
+# The host reads a device's profile through entries whose names are the compiler's.
+"${host[@]}" -fprofile-generate -o profiled.o
+section_name=$(offkit inspect --entries --json profiled.o | jq -r '.files[0].entries[].name | select(test("sections"))')
+echo "__attribute__((device)) void *$section_name[9];" >sections.h
+cp "$INPUTS/variables.hip" "$INPUTS/hip.h" .
+clang++ -x hip -nogpulib -nogpuinc -c --cuda-device-only --no-gpu-bundle-output --offload-arch=gfx90a \
+    -include sections.h variables.hip -o profiled.hsaco
+offkit wrap --entries host profiled.hsaco -o k.o
+has "$(strings k.o)" "^\.offloading\.entry\.$section_name"

@@ -50,7 +50,7 @@ offkit prune app --gpu gfx1030 -o small >/dev/null
 is_sound app small gfx1030
 same "$(described small | xargs -n 1 | sort | xargs)" 'cpu gfx1030'
 
-# The first image that fits is taken, not the best; and each descriptor chooses for itself, though
+# The first image that fits stays beside the best; and each descriptor chooses for itself, though
 # their containers lie side by side as those of one would.
 for sm in 80 86 89 90; do
     ptxas "-arch=sm_$sm" unit.ptx -o "$sm.cubin"
@@ -60,14 +60,14 @@ wrapped() { # OUT CONTAINER...
     llvm-offload-wrapper --kind=openmp "--triple=$OPENMP_TARGET" "${@:2}" -o wrapper.bc
     clang -w -fPIC -c wrapper.bc -o "$1"
 }
-wrapped first.o {90,80,86}.offload
+wrapped first.o {90,80,86,89}.offload
 wrapped second.o 89.offload
 wrapped third.o 90.offload
 gcc main.o {first,second,third}.o "${RECORDER[@]}" -o app
-same "$(fates app --gpu sm_89)" 'dropped loaded dropped loaded filler'
+same "$(fates app --gpu sm_89)" 'dropped loaded dropped loaded loaded filler'
 offkit prune app --gpu sm_89 -o small >/dev/null
-same "$(described small)" 'sm_80 sm_89 sm_90'
+same "$(described small)" 'sm_80 sm_89 sm_89 sm_90'
 offkit prune first.o --gpu sm_89 -o small.o >/dev/null
 gcc main.o small.o "${RECORDER[@]}" -o small
-same "$(described small)" sm_80
+same "$(described small)" 'sm_80 sm_89'
 cmp row.0 80.cubin

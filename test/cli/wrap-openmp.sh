@@ -55,13 +55,45 @@ for sm in 80 86; do
     poke $sm.cubin 7 2 0x0733
     poke $sm.cubin 48 4 $((sm << 16 | 0x500 | sm))
 done
-runs_nearest() { # RELEASE LIBRARY IMAGE...
+program_of() { # RELEASE LIBRARY IMAGE...
     offkit wrap --runtime openmp --llvm "$1" "${@:3}" -o k.o --header k.h
     cc "${strict[@]}" "$INPUTS/bare-main.c" k.o "$2" "-Wl,-rpath,${2%/*}" -o program
+}
+runs_nearest() {
+    program_of "$@"
     same "$(LD_LIBRARY_PATH=$WORK MOCK_SM=89 ./program)" 'sm_86 1x1 24 42 42'
 }
 runs_nearest "$LLVM_VERSION" "$LLVM_LIB/libomptarget.so" 80.cubin 86.cubin
 runs_nearest 19 "$old/libomptarget.so.19.1" 86.cubin 80.cubin
 echo 'const void *kernel = k_packed;' >packed.c
 exits 1 cc -include k.h -c packed.c
-has "$(cat err)" 'k_packed.*8 bytes apart'
+has "$(cat err)" 'k_packed.*as 8 bytes'
+
+# Each release has its own way of passing parameters.
+cubin narrow.cubin 80 bare.cu -DNARROW
+poke narrow.cubin 7 2 0x0733
+poke narrow.cubin 48 4 $((80 << 16 | 0x500 | 80))
+unavailable() {
+    offkit wrap --runtime openmp --llvm "$1" narrow.cubin -o k.o --header k.h
+    grep -o 'k_[a-z_]*\[\] __attribute__((unavailable' k.h | cut -d[ -f1 | sort | xargs
+}
+same "$(unavailable 21)" 'k_ends_narrow k_packed k_wide'
+same "$(unavailable 22)" 'k_packed k_wide'
+same "$(unavailable 23)" k_wide
+
+# The plugin judges a cubin by its numbers, and `check` knows what it then takes.
+cp 86.cubin 87.cubin
+poke 87.cubin 48 4 $((87 << 16 | 0x500 | 87))
+for runtime in "$LLVM_VERSION $LLVM_LIB/libomptarget.so" "19 $old/libomptarget.so.19.1"; do
+    # shellcheck disable=SC2086
+    program_of $runtime 86.cubin 87.cubin
+    has "$(LD_LIBRARY_PATH=$WORK MOCK_SM=89 ./program)" '^sm_87 '
+    exits 1 offkit check --gpu sm_89 program
+    has "$(xargs <out)" 'libomptarget takes sm_87, which does not run there, over sm_86'
+    exits 0 offkit check --gpu sm_86,sm_87 program
+done
+cubin new.cubin 80 bare.cu
+offkit wrap --runtime openmp --llvm 19 --entries host new.cubin -o k.o
+cc "$INPUTS/empty.c" k.o "$old/libomptarget.so.19.1" -o program
+exits 1 offkit check --gpu sm_80 program
+has "$(xargs <out)" 'libomptarget 19 does not load cubins of ELF ABI 8'

@@ -50,6 +50,9 @@ wrap_refuses 'cannot load it; choose the host' k.so --host riscv64-linux-gnu
 wrap_refuses 'use --emit=c' a.cubin --host s390x-linux-gnu
 wrap_refuses 'use --emit=c' a.cubin --host x86_64-pc-windows-msvc
 wrap_refuses 'cannot begin a C identifier' k.so --prefix '1;'
+wrap_refuses '20 does not load cubins of ELF ABI 8' a.cubin --runtime openmp --llvm 20
+code_object v4.hsaco gfx90a kernels.hip -mcode-object-version=4
+wrap_refuses '21 does not load code object version 4' v4.hsaco --runtime openmp --llvm 21
 wrap_refuses 'LLVM 19 to 23, not 18' k.so --llvm 18
 wrap_refuses "unknown clause 'speed'" k.so --requires speed
 wrap_refuses 'requires is for OpenMP' a.cubin --requires unified_address

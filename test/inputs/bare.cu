@@ -18,3 +18,18 @@ extern "C" __attribute__((global)) void packed(PARAMETERS(int a, int b))
 {
     counter = a + b;
 }
+
+#ifdef NARROW
+extern "C" __attribute__((global)) void ends_narrow(PARAMETERS(int *result, int value))
+{
+    *result = value;
+}
+
+struct pair {
+    long first, second;
+};
+extern "C" __attribute__((global)) void wide(PARAMETERS(pair both))
+{
+    counter = both.second;
+}
+#endif

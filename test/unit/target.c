@@ -111,6 +111,8 @@ TEST(a_cubin_runs_on_later_minor_versions)
     assert_true(rank("sm_87", PTX, "sm_80"));
     assert_true(rank("sm_110", CUBIN, "sm_101a"));
     assert_false(rank("sm_103", CUBIN, "sm_101"));
+    assert_true(rank("sm_103", PTX, "sm_101") > rank("sm_103", PTX, "sm_100"));
+    assert_true(rank("sm_103", PTX, "sm_103") > rank("sm_103", PTX, "sm_101"));
     assert_false(rank("sm_90", AMDGPU, "gfx90a"));
 }
 

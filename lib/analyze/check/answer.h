@@ -29,6 +29,10 @@ struct trial {
 };
 
 offkit_status fit_units(struct trial *trial, offkit_error *err);
+/* Sets `*obstacle` if libomptarget would load nothing that runs, although `best` does. */
+offkit_status consult_libomptarget(const struct trial *trial, const struct unit *unit,
+                                   const offkit_image *best, const char **obstacle,
+                                   offkit_error *err);
 /* A setting that the loaded code needs and the GPU's name leaves open, or NULL. */
 const char *find_condition(const struct trial *trial);
 /* Whether any one GPU could load something of every unit, as far as labels tell. */

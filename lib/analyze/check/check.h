@@ -11,8 +11,9 @@ struct unit {
     const struct container *container; /* the first */
     const struct member *member;
     offkit_runtime runtime;
-    offkit_images images; /* with nested containers replaced by what they hold */
-    size_t first;         /* where they begin among the check's images */
+    offkit_images images;  /* with nested containers replaced by what they hold */
+    size_t first;          /* where they begin among the check's images */
+    unsigned libomptarget; /* the release that its host is linked with, or 0 */
     bool in_linked_host;
     bool awaits_link; /* it is input to a device link, and no runtime is given it */
 };

@@ -146,6 +146,8 @@ static offkit_status fit_unit(const struct trial *trial, const struct unit *unit
     }
     enum outcome outcome = outcome_of(unit, unit->images.items[chosen]);
     const char *obstacle = find_obstacle(unit, unit->images.items[chosen], outcome);
+    if (!obstacle && outcome != FITS_LINK && is_for_libomptarget(unit))
+        TRY(consult_libomptarget(trial, unit, unit->images.items[chosen], &obstacle, err));
     *fit = (struct fit){obstacle ? FITS_NOT : outcome, unit->first + chosen, obstacle};
     return fit->outcome <= FITS_JIT ? consult_driver(trial, fit, err) : OFFKIT_OK;
 }

@@ -79,8 +79,14 @@ offkit_status gather_units(struct check *check, offkit_images selected, offkit_e
     container_run rest = {check->file->containers.items, check->file->containers.count};
     FOR_EACH (member, check->file->members) {
         container_run own = take_containers(&rest, *member);
+        size_t first = check->units.count;
         FOR_EACH (container, own)
             TRY(add_container(check, *member, *container, &selected, err));
+        unsigned release = own.count && (*member)->is_host
+                               ? elf_needed_version(&(*member)->elf, "libomptarget.so.")
+                               : 0;
+        for (size_t i = first; i < check->units.count; i++)
+            check->units.items[i].libomptarget = release;
     }
     FOR_EACH (unit, check->units) {
         if (unit->images.count)

@@ -68,7 +68,7 @@ clang++ "$OURS" -x hip --offload-new-driver --offload-arch=gfx90a,gfx1100 -nogpu
 same "$(images '.container + .kind' whole.o)" 'bundleamdgpu bundleamdgpu'
 
 # A declaration has an entry too, without the size and alignment of the definition.
-echo 'extern __managed__ int list[]; __global__ void use() { list[1] = 2; } int main() { return 0; }' >declares.hip
+echo 'extern __managed__ int list[]; __global__ void use() { list[1] = 2; } int main() { return list[0] - list[0]; }' >declares.hip
 echo '__managed__ int list[100] __attribute__((aligned(256))) = {7};' >defines.hip
 clang++ -x hip -fgpu-rdc --offload-new-driver --offload-arch=gfx90a -nogpulib -nogpuinc -fPIC -include "$INPUTS/hip.h" \
     -c declares.hip defines.hip

@@ -12,14 +12,16 @@ row 'extract a cubin from it' 'offkit extract small.o --gpu sm_86 -o result' 'cu
     'cuobjdump -xelf sm_86 small.o' cp 'cp small.o result'
 
 cusparse=$CUDA_LIB/libcusparse.so
-offkit unpack "$cusparse" --kind cubin -o cubins
+cc -O2 -pthread "$BENCH/floor.c" -lzstd -o floor
+offkit inspect --json --kind cubin "$cusparse" |
+    jq -r '.files[0].images[] | select(.compression == "zstd") | "\(.offset) \(.stored_size) \(.size)"' >frames
 row "unpack libcusparse's cubins" "offkit unpack $cusparse --kind cubin -o result" \
-    'cuobjdump -xelf all' "mkdir result && cd result && cuobjdump -xelf all $cusparse" cp 'cp -r cubins result'
-rm -r cubins
+    'cuobjdump -xelf all' "mkdir result && cd result && cuobjdump -xelf all $cusparse" \
+    'zstd and write' "./floor $cusparse frames result"
 row "unpack libcusparse's sm_90 cubins" "offkit unpack $cusparse --kind cubin --arch sm_90 -o result" \
     'cuobjdump -xelf sm_90' "mkdir result && cd result && cuobjdump -xelf sm_90 $cusparse"
 row "libcusparse's kernels and resources" "offkit inspect --kernels --kind cubin $cusparse" \
-    'cuobjdump -res-usage' "cuobjdump -res-usage $cusparse"
+    'cuobjdump -res-usage' "cuobjdump -res-usage $cusparse" zstd "./floor $cusparse frames"
 row 'API: the symbols of all libcusparse' "$(api symbols "$cusparse")"
 
 rocsparse=$SYSTEM_LIB/librocsparse.so.0

@@ -93,8 +93,7 @@ OFFKIT_API offkit_images offkit_file_images(const offkit_file *file);
  *  outside the file. Damage fails the open unless `keep_going` is set. */
 OFFKIT_API const offkit_error *offkit_file_problems(const offkit_file *file, size_t *count);
 
-/** What to call an image's target: its arch, or its triple if the arch says nothing. May be NULL.
- */
+/** What to call an image's target: its arch, or if that says nothing, its triple. May be NULL. */
 OFFKIT_API const char *offkit_image_target(const offkit_image *image);
 /** An image's bytes, decompressed. In memory, a NUL follows them. */
 OFFKIT_API offkit_status offkit_image_write(const offkit_image *image, offkit_output *output,

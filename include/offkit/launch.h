@@ -61,8 +61,8 @@ enum { OFFKIT_MOST_ARGUMENTS = 64 };
 
 /** `int offkit_launch(kernel, teams, threads, ARGUMENT...)` runs a kernel and waits for it. The CPU
  *  device calls the kernel once, whatever the teams and threads. On a GPU, 0 lets the runtime
- * choose for an OpenMP region, and fails for any other kernel. Gives 0 if the kernel ran, and
- * otherwise -1: there is no device, or an argument does not fit. */
+ *  choose for an OpenMP region, and fails for any other kernel. Gives 0 if the kernel ran, and
+ *  otherwise -1: there is no device, or an argument does not fit. */
 #define offkit_launch(...)                                                                         \
     OFFKIT_LAUNCH_(__VA_ARGS__, offkit_argument_of(NULL, 0, OFFKIT_PASS_VALUE))
 

@@ -9,8 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-/* A long stream is cut into jobs of this size, whose bytes do not depend on the number of threads.
- */
+/* A long stream is cut into jobs, whose bytes do not depend on the number of threads. */
 #define JOB_SIZE (8 * MIB)
 #define LONG_RANGE_WINDOW (128 * MIB)
 

@@ -2,8 +2,6 @@
 
 #include "support/text.h"
 
-#include <stdlib.h>
-
 /* Each address is looked up among all of them. Only a core dump has many, and is not followed. */
 enum { MOST_SEGMENTS = 256 };
 
@@ -302,14 +300,14 @@ bool elf_take_dynamic(const struct elf *elf, span *table, struct elf_dynamic *en
     return true;
 }
 
-unsigned elf_needed_version(const struct elf *elf, const char *stem)
+const char *elf_needed_version(const struct elf *elf, const char *stem)
 {
     struct elf_section dynamic = elf_section(elf, elf_find_type(elf, SHT_DYNAMIC));
     span names = string_table(elf, dynamic.link);
     for (struct elf_dynamic entry; elf_take_dynamic(elf, &dynamic.bytes, &entry);) {
         const char *name = entry.tag == DT_NEEDED ? span_string(names, entry.value) : NULL;
         if (name && starts_with(name, stem))
-            return (unsigned)strtoul(name + strlen(stem), NULL, 10);
+            return name + strlen(stem);
     }
-    return 0;
+    return "";
 }

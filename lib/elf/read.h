@@ -96,8 +96,8 @@ struct elf_relocation elf_relocation(const struct elf *elf, const struct elf_sec
  * cut short and so stays there. */
 bool elf_take_note(const struct elf *elf, span *notes, struct elf_note *note);
 bool elf_take_dynamic(const struct elf *elf, span *table, struct elf_dynamic *entry);
-/* The number after `stem`, such as "libc.so.", in the name of a library that it needs; or 0. */
-unsigned elf_needed_version(const struct elf *elf, const char *stem);
+/* What follows `stem`, such as "libc.so.", in the name of a library that it needs; or "". */
+const char *elf_needed_version(const struct elf *elf, const char *stem);
 
 static inline unsigned elf_word_size(const struct elf *elf)
 {

@@ -55,3 +55,9 @@ bool is_fat_bitcode(span bytes);
 
 /* "FILE" or "FILE(MEMBER)". */
 struct place member_place(const struct offkit_file *file, const struct member *member);
+
+/* Whether it is linked with HIP 5 or older. */
+bool member_needs_old_hip(const struct member *member);
+/* The release of libomptarget that it is linked with; 0 if none, or a build between releases, as
+ * ROCm's is. */
+unsigned member_libomptarget(const struct member *member);

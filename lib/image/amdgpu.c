@@ -227,7 +227,7 @@ static offkit_status list_single(const struct code_object *object, size_t index,
     offkit_symbol *added;
     if (is_missing(object, &symbol, index))
         return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_UNDEFINED, &added, err);
-    if (symbol.section == SHN_UNDEF || starts_with(symbol.name, "__hip_cuid_"))
+    if (symbol.section == SHN_UNDEF || starts_with(symbol.name, UNIT_ID_PREFIX))
         return OFFKIT_OK;
     if (symbol.type == STT_FUNC)
         return add_elf_symbol(listing, elf, &symbol, OFFKIT_SYMBOL_FUNCTION, &added, err);

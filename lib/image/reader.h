@@ -8,6 +8,8 @@
 #define REGION_PREFIX "__omp_offloading_"
 /* For HIP, the name of a managed variable's first value ends with this. */
 #define MANAGED_SUFFIX ".managed"
+/* And a variable with this prefix only marks its translation unit. */
+#define UNIT_ID_PREFIX "__hip_cuid_"
 
 /* `identity` arrives with its kind and that kind's usual runtime, and otherwise zero. */
 typedef offkit_status identify_function(span bytes, struct identity *identity, offkit_error *err);

@@ -205,6 +205,12 @@ static struct layout repeated(struct layout element, uint64_t count)
     return (struct layout){is_absurd ? LARGEST_TYPE : element.size * count, element.alignment};
 }
 
+/* An array cannot be empty in SPIR-V, so LLVM gives such a one the greatest length. */
+static uint64_t array_length(uint64_t stated)
+{
+    return stated == UINT64_MAX || stated == UINT32_MAX ? 0 : stated;
+}
+
 /* A number or a vector takes a power of two of bytes, and is aligned to that. */
 static struct layout natural(uint64_t size)
 {
@@ -238,7 +244,7 @@ static offkit_status read_type(struct lister *lister, offkit_error *err)
         type.layout = natural(repeated(facts_of(lister, 2).layout, operand(lister, 3)).size);
         break;
     case OP_TYPE_ARRAY:
-        type.layout = repeated(facts_of(lister, 2).layout, facts_of(lister, 3).value);
+        type.layout = repeated(facts_of(lister, 2).layout, array_length(facts_of(lister, 3).value));
         break;
     case OP_TYPE_STRUCT: type.layout = struct_layout(lister, type.is_packed); break;
     case OP_TYPE_POINTER:
@@ -257,10 +263,9 @@ static offkit_status list_variable(struct lister *lister, offkit_error *err)
     struct facts variable = facts_of(lister, 2);
     struct layout layout = facts_of(lister, 1).pointee;
     uint32_t storage = operand(lister, 3);
-    if (!variable.name || (storage != STORAGE_GLOBAL && storage != STORAGE_CONSTANT))
+    if (!variable.name || starts_with(variable.name, UNIT_ID_PREFIX) ||
+        (storage != STORAGE_GLOBAL && storage != STORAGE_CONSTANT))
         return OFFKIT_OK;
-    if (layout.size >= LARGEST_TYPE)
-        return malformed(err, "variable '%s' is larger than any memory", variable.name);
     /* Or a repeated instruction could list one long name again and again. */
     TRY(record(lister, 2, (struct facts){0}, err));
     const char *value = arena_printf(&lister->scratch, "%s" MANAGED_SUFFIX, variable.name);
@@ -274,7 +279,7 @@ static offkit_status list_variable(struct lister *lister, offkit_error *err)
                                        OFFKIT_SYMBOL_VARIABLE);
     NEED(symbol);
     symbol->weak = variable.is_weak;
-    symbol->size = layout.size;
+    symbol->size = layout.size < LARGEST_TYPE ? layout.size : 0;
     symbol->alignment = MAX_OF(variable.layout.alignment, layout.alignment);
     symbol->read_only = variable.is_constant || storage == STORAGE_CONSTANT;
     symbol->space = is_managed          ? OFFKIT_SPACE_MANAGED

@@ -104,8 +104,7 @@ static bool is_fallback(const offkit_image *image, const offkit_image *best)
 static bool may_suit_orin(const struct target *gpu, const offkit_image *image,
                           const offkit_image *best)
 {
-    struct target target = image_target(image);
-    return gpu->sm == 87 && image->kind == OFFKIT_KIND_CUBIN && fits_by_numbers(gpu, &target) &&
+    return gpu->sm == 87 && image->kind == OFFKIT_KIND_CUBIN && image_target(image).sm == 80 &&
            (!best || best->kind != OFFKIT_KIND_CUBIN);
 }
 

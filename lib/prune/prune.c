@@ -49,26 +49,16 @@ static offkit_status check_file(const offkit_file *file, offkit_error *err)
                : OFFKIT_OK;
 }
 
-/* Compressed bundles came with HIP 6.2. */
-static offkit_status check_runtime_decompresses(const struct host *host, offkit_error *err)
-{
-    unsigned major = elf_needed_version(&host->member->elf, "libamdhip64.so.");
-    if (major && major < 6)
-        return invalid(
-            err,
-            "is linked with HIP %u, which cannot read compressed bundles; leave out --compress",
-            major);
-    return OFFKIT_OK;
-}
-
 /* kpack's wrappers number the bundles of archives that lie elsewhere. */
 static offkit_status survey(const struct plan *plan, struct host *host, offkit_error *err)
 {
     if (is_linked(host) && elf_find_section(&host->member->elf, KPACK_SECTION))
         return failure(err, OFFKIT_ABSENT,
                        "its device code is in kpack archives, so it cannot be pruned");
-    if (is_linked(host) && plan->options->compression.codec)
-        TRY(check_runtime_decompresses(host, err));
+    if (plan->options->compression.codec && member_needs_old_hip(host->member))
+        return invalid(
+            err,
+            "is linked with HIP 5 or older, which cannot read compressed bundles; leave out --compress");
     return survey_host(host, err);
 }
 

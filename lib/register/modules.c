@@ -61,6 +61,12 @@ static bool may_repeat(const offkit_symbol *symbol)
            (demangled && without_result(demangled) != demangled);
 }
 
+/* HIP lays SPIR-V's types out anew, with the GPU's own sizes of pointers. */
+static bool gives_final_sizes(const struct source *source)
+{
+    return source_image(source)->kind != OFFKIT_KIND_SPIRV;
+}
+
 static offkit_status check_agreement(const struct plan *plan, const struct member_symbol *known,
                                      const struct source *source, const offkit_symbol *symbol,
                                      offkit_error *err)
@@ -68,7 +74,8 @@ static offkit_status check_agreement(const struct plan *plan, const struct membe
     const offkit_symbol *other = known->symbol;
     bool same_kind = other->kind == symbol->kind && (other->space == OFFKIT_SPACE_MANAGED) ==
                                                         (symbol->space == OFFKIT_SPACE_MANAGED);
-    bool any_size = symbol->kind == OFFKIT_SYMBOL_KERNEL ||
+    bool any_size = symbol->kind == OFFKIT_SYMBOL_KERNEL || !known->has_final_size ||
+                    !gives_final_sizes(source) ||
                     (plan->options.one_module && plan->options.entries == OFFKIT_ENTRIES_HOST);
     if (same_kind && (any_size || other->size == symbol->size))
         return OFFKIT_OK;
@@ -112,6 +119,10 @@ static offkit_status add_source(struct plan *plan, struct module *module,
         struct member_symbol *known = module->symbols.items[*index];
         TRY(check_agreement(plan, known, source, *item, err));
         NEED(PUSH(arena, &known->definers, source));
+        if (!known->has_final_size && gives_final_sizes(source)) {
+            known->symbol = *item;
+            known->has_final_size = true;
+        }
     }
     return OFFKIT_OK;
 }

@@ -33,6 +33,7 @@ struct member_symbol {
     const offkit_symbol *symbol;
     source_list definers;
     bool may_repeat;     /* a template or inline definition, which other units may have too */
+    bool has_final_size; /* `symbol` is not from SPIR-V */
     bool misfits_openmp; /* libomptarget cannot pass the parameters that it has in some image */
 };
 

@@ -99,6 +99,14 @@ poke version-3 8 1 1
 bundle plain hip-amdgcn-amd-amdhsa-gfx1100=version-3
 exits 0 offkit check --gpu gfx1100 plain
 
+# HIP 5 goes by the contents of later versions too.
+bundle plain hip-amdgcn-amd-amdhsa-gfx1100=gfx1100
+for release in 5 6; do
+    gcc -shared -nostdlib -x c /dev/null "-Wl,-soname,libamdhip64.so.$release" -o hip.so
+    echo '.section .hip_fatbin,"a"; .incbin "plain"' | gcc -shared -nostdlib -x assembler - -x none -Wl,--no-as-needed hip.so -o host.so
+    exits $((release - 5)) offkit check --gpu gfx1100 host.so
+done
+
 # HIP goes on to the family's code.
 bundle plain hipv4-amdgcn-amd-amdhsa-unknown-gfx1100=gfx1100 "$usual-gfx11-generic=gfx11-generic"
 same "$(answers 0 .reason plain --gpu gfx1100)" 'loads code for gfx11-generic'

@@ -91,7 +91,7 @@ refuses 'labelled amdgpu11-amd-amdhsa, but the image is for gfx90a' \
 hip=("$clang" -x hip -nogpulib -nogpuinc -O2 -fPIC -cuid=test -c "$INPUTS/variables.hip")
 device=("${hip[@]}" --cuda-device-only --no-gpu-bundle-output)
 variables() {
-    images '[.variables[] | select(.name | startswith("__hip") | not) | "\(.name):\(.size):\(.space)"] | sort' -k "$1"
+    images '[.variables[] | "\(.name):\(.size):\(.space)"] | sort' -k "$1"
 }
 "${device[@]}" --offload-arch=amdgcnspirv -use-spirv-backend -o v.spv
 code_object v.hsaco gfx90a variables.hip
@@ -110,12 +110,22 @@ same "$(registered host.o v.spv)" "$(registered host.o v.hsaco)"
 offkit wrap v.spv -o k.o --header k.h
 has "$(cat k.h)" k_flag
 lacks "$(cat k.h)" k_total
+# Sizes may differ from a code object's, and a change of variables is no change of functions.
+echo '__attribute__((device)) struct local { __attribute__((address_space(3))) int *shared; int n; } narrow;' >narrow.h
+"${device[@]}" --offload-arch=amdgcnspirv -use-spirv-backend -include narrow.h -o narrow.spv
+"${device[@]}" --offload-arch=gfx90a -include narrow.h -w -S -o narrow.s
+"$clang" -cc1as -triple amdgcn-amd-amdhsa -target-cpu gfx90a -filetype obj narrow.s -o narrow.o
+ld.lld -shared narrow.o -o narrow.hsaco
+offkit wrap narrow.spv narrow.hsaco -o k.o --header k.h
+has "$(variables narrow.spv) $(grep k_narrow k.h)" 'narrow:16:.*k_narrow\[8\]'
+exits 1 offkit diff v.spv narrow.spv
+lacks "$(cat out)" function
 refuses "libomptarget does not load AMD's SPIR-V" offkit wrap --runtime openmp --llvm 23 v.spv -o none.o
 
 # The host reads a device's profile through entries whose names are the compiler's.
 "${host[@]}" -fprofile-generate -o profiled.o
 section_name=$(offkit inspect --entries --json profiled.o | jq -r '.files[0].entries[].name | select(test("sections"))')
-echo "__attribute__((device)) void *$section_name[9];" >sections.h
+echo "__attribute__((device)) void *${section_name}[9];" >sections.h
 cp "$INPUTS/variables.hip" "$INPUTS/hip.h" .
 clang++ -x hip -nogpulib -nogpuinc -c --cuda-device-only --no-gpu-bundle-output --offload-arch=gfx90a \
     -include sections.h variables.hip -o profiled.hsaco

@@ -13,7 +13,7 @@ ptx 90.ptx 90
 offkit pack --format fatbin 80.cubin 86.cubin 90.cubin 90a.cubin 100f.cubin 80.ptx 90.ptx -o all.fatbin
 same "$(left all.fatbin --gpu sm_80)" cubin:sm_80
 same "$(left all.fatbin --gpu 8.9)" cubin:sm_86
-same "$(left all.fatbin --gpu sm_87)" 'cubin:sm_80 cubin:sm_86 ptx:sm_80'
+same "$(left all.fatbin --gpu sm_87)" 'cubin:sm_80 ptx:sm_80'
 same "$(left all.fatbin --gpu sm_90)" 'cubin:sm_90 cubin:sm_90a'
 same "$(left all.fatbin --gpu sm_103)" cubin:sm_100f
 same "$(left all.fatbin --gpu sm_120)" ptx:sm_90

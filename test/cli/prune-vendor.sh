@@ -35,5 +35,5 @@ same "$(checksums rand.so)" "$(checksums "$rocrand" --gpu gfx1030)"
 same "$(answers rand.so --gpu gfx1030)" "$(answers "$rocrand" --gpu gfx1030)"
 same "$(version ./rand.so rocrand_get_version '')" "$(version "$rocrand" rocrand_get_version '')"
 if [[ $(readelf -d "$rocrand") == *libamdhip64.so.5* ]]; then
-    refuses 'HIP 5, which cannot read compressed' offkit prune "$rocrand" --gpu gfx1030 --compress -o none
+    refuses 'HIP 5 or older, which cannot read compressed' offkit prune "$rocrand" --gpu gfx1030 --compress -o none
 fi

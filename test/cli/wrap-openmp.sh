@@ -2,7 +2,7 @@
 # A gcc-built image runs on each libomptarget, as an object and as C, from C and C++.
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
-need "$LLVM_LIB/libomptarget.so" "$(llvm_prefix 19)/lib/libomptarget.so.19.1" llvm-offload-binary
+need "$LLVM_LIB/libomptarget.so" "$(llvm_prefix 19)/lib/libomptarget.so.19.1" llvm-offload-binary patchelf
 strict=(-O1 -Wall -Wextra -Wpedantic -Werror -I. "-I$ROOT/include")
 cpu_image k.so "$INPUTS/cpu-kernels.c" -std=c11 "${strict[@]}"
 expected='14000000100.25 42'
@@ -97,3 +97,6 @@ offkit wrap --runtime openmp --llvm 19 --entries host new.cubin -o k.o
 cc "$INPUTS/empty.c" k.o "$old/libomptarget.so.19.1" -o program
 exits 1 offkit check --gpu sm_80 program
 has "$(xargs <out)" 'libomptarget 19 does not load cubins of ELF ABI 8'
+# The number of a build between releases, such as ROCm's, says nothing of its rules.
+patchelf --replace-needed libomptarget.so.19.1 libomptarget.so.19.0git program
+exits 0 offkit check --gpu sm_80 program

@@ -14,11 +14,16 @@ struct padded {
 struct alignas(64) aligned {
     int value;
 };
+struct open_ended {
+    int count;
+    int items[];
+};
 typedef float triple __attribute__((ext_vector_type(3)));
 
 __device__ packed one_packed;
 __device__ padded five_padded[5];
 __device__ aligned one_aligned;
+__device__ open_ended one_open_ended;
 __device__ triple vector;
 __device__ bool flag;
 __device__ _Float16 half;

@@ -14,7 +14,7 @@ struct unit {
     offkit_images images;  /* with nested containers replaced by what they hold */
     size_t first;          /* where they begin among the check's images */
     unsigned libomptarget; /* the release that its host is linked with, or 0 */
-    bool in_linked_host;
+    bool in_linked_host, needs_old_hip;
     bool awaits_link; /* it is input to a device link, and no runtime is given it */
 };
 
@@ -58,6 +58,12 @@ const char *check_keep_printable(struct check *check, const char *text);
 static inline bool is_for_runtime(const struct unit *unit)
 {
     return !unit->awaits_link && !unit->container->in_data;
+}
+
+/* Before release 6, HIP searched a bundle by itself, and was less particular. */
+static inline const char *why_hip_skips(const struct unit *unit, const offkit_image *image)
+{
+    return is_for_runtime(unit) && !unit->needs_old_hip ? image_of(image)->why_hip_skips : NULL;
 }
 
 static inline bool is_for_libomptarget(const struct unit *unit)

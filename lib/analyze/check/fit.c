@@ -127,8 +127,8 @@ static const char *find_obstacle(const struct unit *unit, const offkit_image *im
         return "the image for this GPU was never device-linked";
     if (outcome == FITS_NOT)
         return "the image for this GPU is of no kind that a runtime loads";
-    if (outcome != FITS_LINK && is_for_runtime(unit) && image_of(image)->why_hip_skips)
-        return image_of(image)->why_hip_skips;
+    if (outcome != FITS_LINK && why_hip_skips(unit, image))
+        return why_hip_skips(unit, image);
     const struct payload *payload = &image_of(image)->payload;
     bool is_readable = image->kind == OFFKIT_KIND_AMDGPU && !payload->codec;
     return is_readable ? amdgpu_load_fault(payload->stored) : NULL;

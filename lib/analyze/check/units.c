@@ -82,11 +82,12 @@ offkit_status gather_units(struct check *check, offkit_images selected, offkit_e
         size_t first = check->units.count;
         FOR_EACH (container, own)
             TRY(add_container(check, *member, *container, &selected, err));
-        unsigned release = own.count && (*member)->is_host
-                               ? elf_needed_version(&(*member)->elf, "libomptarget.so.")
-                               : 0;
-        for (size_t i = first; i < check->units.count; i++)
-            check->units.items[i].libomptarget = release;
+        unsigned libomptarget = member_libomptarget(*member);
+        bool needs_old_hip = member_needs_old_hip(*member);
+        for (size_t i = first; i < check->units.count; i++) {
+            check->units.items[i].libomptarget = libomptarget;
+            check->units.items[i].needs_old_hip = needs_old_hip;
+        }
     }
     FOR_EACH (unit, check->units) {
         if (unit->images.count)

@@ -150,8 +150,8 @@ static offkit_status examine(const struct subject *subject, const struct wanted 
     if (unit->in_linked_host && is_for_runtime(unit) && !identity.linked &&
         span_starts_with(bytes, ELF_MAGIC) && identity.kind != OFFKIT_KIND_UNKNOWN)
         TRY(note(subject, OFFKIT_FINDING_UNLINKED, NULL, "it was never device-linked", err));
-    const char *skipped = image_of(image)->why_hip_skips;
-    if (skipped && identity.linked && is_for_runtime(unit))
+    const char *skipped = why_hip_skips(unit, image);
+    if (skipped && identity.linked)
         TRY(note(subject, OFFKIT_FINDING_LABEL, NULL, skipped, err));
     if (identity.linked && is_for_runtime(unit))
         TRY(note_undefined(subject, &arena, symbols, err));

@@ -128,8 +128,10 @@ static offkit_status finish(struct cutter *cutter, offkit_error *err)
 offkit_status cut_opaque(struct cutter *cutter, span bytes, offkit_error *err)
 {
     size_t index;
-    FOR_EACH (symbol, cutter->symbols)
-        TRY(add_piece(cutter, ROLE_FUNCTION, (*symbol)->name, 0, &index, err));
+    FOR_EACH (symbol, cutter->symbols) {
+        if ((*symbol)->kind != OFFKIT_SYMBOL_VARIABLE)
+            TRY(add_piece(cutter, ROLE_FUNCTION, (*symbol)->name, 0, &index, err));
+    }
     return add_remainder(cutter, ROLE_OTHER, "contents", bytes.size, hash_bytes(bytes), err);
 }
 

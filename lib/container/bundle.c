@@ -156,12 +156,9 @@ const char *bundle_make_id(struct arena *arena, const char *kind, const char *tr
     return arena_printf(arena, "%s-%s%s-%s", kind, triple, missing, arch ? arch : "");
 }
 
-offkit_status bundle_id(struct arena *arena, const offkit_image *image, const char **id,
-                        offkit_error *err)
+static offkit_status id_from_label(struct arena *arena, const offkit_image *image, const char **id,
+                                   offkit_error *err)
 {
-    *id = image_of(image)->id;
-    if (*id)
-        return OFFKIT_OK;
     if (!image->triple)
         return image_failure(
             err, image, OFFKIT_INVALID,
@@ -189,6 +186,18 @@ offkit_status bundle_id(struct arena *arena, const offkit_image *image, const ch
         image->runtime != OFFKIT_RUNTIME_OPENMP && device_of(image->triple) == DEVICE_AMDGPU;
     NEED(*id = bundle_make_id(arena, kind, is_respelled ? HIP_TRIPLE : image->triple,
                               for_amd ? target_name(&target).name : image->arch));
+    return OFFKIT_OK;
+}
+
+offkit_status bundle_id(struct arena *arena, const offkit_image *image, const char **id,
+                        offkit_error *err)
+{
+    *id = image_of(image)->id;
+    if (!*id)
+        TRY(id_from_label(arena, image, id, err));
+    if (strlen(*id) > LONGEST_BUNDLE_ID)
+        return failure(err, OFFKIT_LIMIT, "the bundle entry ID '%.60s...' has over %d bytes", *id,
+                       LONGEST_BUNDLE_ID);
     return OFFKIT_OK;
 }
 

@@ -28,6 +28,9 @@ for i in {1..256}; do echo "--image=file=$INPUTS/empty.c,triple=t,arch=a$i,kind=
 offkit pack --format bundle --compress --host none @labels -o full
 same "$(images .arch full | wc -w)" 256
 refuses 'may have 256 entries at most' offkit pack --format bundle --compress @labels -o too-full
+long=$(printf %05000d 0)
+refuses 'has over 4096 bytes' offkit pack --format bundle "--image=file=$INPUTS/empty.c,triple=t,arch=a$long,kind=openmp" -o long
+refuses 'has over 4096 bytes' offkit pack --format bundle --text // --host "h$long" "$(head -n 1 labels)" -o long
 
 refuses 'over 2 GiB of memory' capped offkit pack --manifest empty-objects -o result
 sed -i '0,/"form"/s//"images": [], \/* "form": *\/\n&/' parts/manifest.json

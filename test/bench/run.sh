@@ -7,19 +7,21 @@ need hyperfine
 
 BENCH=$ROOT/test/bench RESULTS=$BUILD/bench.tsv
 
-# sample RUNS COMMAND: the seconds of each run. It has a shell only if it has `&&`, `|` or `>`.
-# Whatever it writes must be called `result*`; that is removed before each run.
+# sample RUNS COMMAND [OPTION...]: the seconds of each run.
+# It has a shell only if it has `&&`, `|` or `>`. Whatever it writes must be called `result*`; that
+# is removed before each run.
 sample() {
     local shell=none
     [[ $2 != *[\&\|\>]* ]] || shell=bash
     hyperfine --shell=$shell --style none --runs "$1" --export-json times.json ${ANY_STATUS:+--ignore-failure} \
-        --prepare "bash -c 'rm -rf result*'" "$2" >/dev/null 2>hyperfine.log ||
+        --prepare "bash -c 'rm -rf result*'" "${@:3}" "$2" >/dev/null 2>hyperfine.log ||
         fail "cannot time $2: $(cat hyperfine.log)"
     jq '.results[0].times[]' times.json
 }
 
 # medians COMMAND...: they take turns, so that a machine's slow spells fall on all of them alike.
-# A turn lasts about half a second. A command may be empty, or seconds measured some other way.
+# A turn lasts about half a second, after an untimed run, so that no command pays for what the one
+# before it left. A command may be empty, or seconds measured some other way.
 medians() {
     local commands=("$@") runs=() round i
     rm -f samples.*
@@ -30,7 +32,7 @@ medians() {
             elif [ "$round" = 0 ]; then
                 runs[i]=$(sample 1 "${commands[i]}" | jq 'if . > 2 then 0 else [0.5 / . | ceil, 20] | min end')
             elif ((runs[i] || round % 2)); then
-                sample $((runs[i] ? runs[i] : 1)) "${commands[i]}" >>"samples.$i"
+                sample $((runs[i] ? runs[i] : 1)) "${commands[i]}" --warmup 1 >>"samples.$i"
             fi
         done
     done

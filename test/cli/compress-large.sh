@@ -5,7 +5,7 @@
 need clang-offload-bundler
 code_object a.hsaco gfx90a
 code_object b.hsaco gfx1030
-seq 700000 | tee -a a.hsaco | tr 1 2 >>b.hsaco
+seq 100000 | tee -a a.hsaco | tr 1 2 >>b.hsaco
 a=hipv4-amdgcn-amd-amdhsa--gfx90a b=hipv4-amdgcn-amd-amdhsa--gfx1030
 
 # Only an image that begins a page, both in its file and in the bundle, can be mapped.
@@ -20,8 +20,12 @@ for align in 4096 8; do
     offkit pack --format bundle --compress --align $align - b.hsaco -o - <a.hsaco | cmp - theirs
 done
 
-offkit pack --format bundle --compress=zstd:4 -j1 plain -o jobs
-offkit pack --format bundle --compress=zstd:4 -j3 plain -o - | cmp - jobs
-clang-offload-bundler -unbundle -type=o -input=jobs -output=a -output=b "-targets=$a,$b"
-cmp a a.hsaco
-cmp b b.hsaco
+# Past 8 MiB, the default level searches sparsely and a higher one has jobs.
+seq 700000 | tee -a a.hsaco | tr 1 2 >>b.hsaco
+for codec in zstd zstd:4; do
+    offkit pack --format bundle --compress=$codec -j1 a.hsaco b.hsaco -o large
+    offkit pack --format bundle --compress=$codec -j3 a.hsaco b.hsaco -o - | cmp - large
+    clang-offload-bundler -unbundle -type=o -input=large -output=a -output=b "-targets=$a,$b"
+    cmp a a.hsaco
+    cmp b b.hsaco
+done

@@ -10,7 +10,13 @@
 
 enum { LONGEST_NAME_PART = 64 };
 
+struct task {
+    uint64_t cost;
+    size_t position;
+};
+
 struct unpacking {
+    struct task *tasks;
     struct folder folder;
     struct unpacked *unpacked;
     bool must_load; /* refuse what a runtime could not load */
@@ -83,10 +89,11 @@ offkit_status identify_if_sound(span bytes, struct identity *identity, offkit_er
     return OFFKIT_OK;
 }
 
-static offkit_status write_image(void *context, size_t position, const offkit_image *image,
-                                 span bytes, offkit_error *err)
+static offkit_status write_image(void *context, size_t task, const offkit_image *image, span bytes,
+                                 offkit_error *err)
 {
     struct unpacking *unpacking = context;
+    size_t position = unpacking->tasks[task].position;
     struct identity identity;
     if (unpacking->must_load) {
         TRY(check_loadable(bytes, err));
@@ -96,6 +103,32 @@ static offkit_status write_image(void *context, size_t position, const offkit_im
             image_check_label(image, &identity, NULL) != OFFKIT_OK;
     }
     return write_file(&unpacking->folder, position, loaded_payload(image, bytes), err);
+}
+
+static int compare_tasks(const void *first, const void *second)
+{
+    const struct task *a = first, *b = second;
+    if (a->cost != b->cost)
+        return a->cost > b->cost ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+/* The longest streams go first, so that no thread is left alone with one at the end, and no buffer
+ * has to grow. The images of a stream stay together, and plain ones in the file's order. */
+static offkit_status write_images(struct arena *arena, struct unpacking *unpacking,
+                                  offkit_images images, unsigned jobs, offkit_error *err)
+{
+    struct task *tasks = unpacking->tasks = NEW(arena, struct task, images.count);
+    const offkit_image **sorted = NEW(arena, const offkit_image *, images.count);
+    NEED(tasks && sorted);
+    for (size_t i = 0; i < images.count; i++) {
+        const struct payload *payload = &image_of(images.items[i])->payload;
+        tasks[i] = (struct task){payload->codec ? payload->stream_size : 0, i};
+    }
+    qsort(tasks, images.count, sizeof *tasks, compare_tasks);
+    for (size_t i = 0; i < images.count; i++)
+        sorted[i] = images.items[tasks[i].position];
+    return offkit_visit((offkit_images){sorted, images.count}, jobs, write_image, unpacking, err);
 }
 
 typedef VEC(const char *) name_list;
@@ -163,7 +196,7 @@ static offkit_status write_folder(offkit_images images, const char *path, bool w
         NEED(PUSH(&arena, &names, MANIFEST_NAME));
     }
     TRY(folder_open(&unpacking.folder, &arena, path, names.items, names.count, err));
-    TRY(offkit_visit(images, jobs, write_image, &unpacking, err));
+    TRY(write_images(&arena, &unpacking, images, jobs, err));
     if (with_manifest)
         TRY(write_manifest(&unpacking, images, err));
     return folder_commit(&unpacking.folder, err);

@@ -42,11 +42,12 @@ static void print_image(struct report *result, const offkit_image *image, struct
     } else {
         print_heading(&result->out, image);
     }
-    if (with_kernels || result->out.size > FLUSH_SIZE) {
+    if (symbols->failed || result->out.size + symbols->size > FLUSH_SIZE) {
         flush(&result->out);
         flush(symbols);
-        buffer_free(symbols);
     }
+    buffer_append(&result->out, symbols->data, symbols->size);
+    buffer_free(symbols);
     if (settings.json)
         json_close(&result->json, '}');
 }

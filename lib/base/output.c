@@ -15,6 +15,8 @@
 /* Smaller pieces are not worth reopening their file for. */
 #define COPIED_SIZE (256 * KIB)
 #define WRITE_SIZE (4 * MIB)
+#define SPLICE_SIZE (512 * KIB)
+enum { BLOCK_SIZE = 4096 };
 
 void free_string(char **string)
 {
@@ -112,18 +114,47 @@ static offkit_status write_pending(struct output *out, offkit_error *err)
     return write_all(out, NULL, pending, err);
 }
 
-/* Copies inside the kernel as far as that works, and returns the bytes that are left. */
+/* These two copy inside the kernel as far as that works, and return how far. */
+static size_t copy_range(int from, off_t offset, int to, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t count; done < size; done += (size_t)count)
+        if ((count = copy_file_range(from, &offset, to, NULL, size - done, 0)) <= 0)
+            break;
+    return done;
+}
+
+static size_t splice_range(int from, off_t offset, int to, uint64_t position, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return 0;
+    CLEANUP(close_descriptor) int drain = ends[0];
+    CLEANUP(close_descriptor) int feed = ends[1];
+    (void)fcntl(feed, F_SETPIPE_SZ, (int)(2 * SPLICE_SIZE));
+    size_t done = 0;
+    for (ssize_t held = 0, count; done < size; held -= count, done += (size_t)count) {
+        size_t wanted = (size_t)MIN_OF(size - done, SPLICE_SIZE - (position + done) % SPLICE_SIZE);
+        held = held ? held : splice(from, &offset, feed, NULL, wanted, 0);
+        if (held <= 0 || (count = splice(drain, NULL, to, NULL, (size_t)held, 0)) <= 0)
+            break;
+    }
+    return done;
+}
+
+/* Returns the bytes that are left. A file system may share blocks that line up. Where they do not,
+ * copy_file_range() writes pieces that straddle the output's pages, and takes twice as long. */
 static span copy_from_file(struct output *out, const struct input *source, span bytes)
 {
     CLEANUP(close_descriptor) int from = input_reopen(source);
     off_t offset = (off_t)span_offset(source->bytes, bytes);
-    while (from >= 0 && bytes.size) {
-        ssize_t count = copy_file_range(from, &offset, out->descriptor, NULL, bytes.size, 0);
-        if (count <= 0)
-            break;
-        bytes = span_from(bytes, (size_t)count);
-    }
-    return bytes;
+    off_t position = lseek(out->descriptor, 0, SEEK_CUR);
+    if (from < 0 || position < 0)
+        return bytes;
+    return span_from(
+        bytes, (position - offset) % BLOCK_SIZE
+                   ? splice_range(from, offset, out->descriptor, (uint64_t)position, bytes.size)
+                   : copy_range(from, offset, out->descriptor, bytes.size));
 }
 
 static offkit_status take(void *context, const struct input *source, span bytes, offkit_error *err)

@@ -30,15 +30,21 @@ for command in "${commands[@]}"; do
     (ulimit -f 1024 && exits 2 offkit "${words[@]}")
     has "$(cat err)" 'cannot write: File too large'
     same "$(state)" "$before"
-    exits 137 traced -e inject=copy_file_range:signal=KILL -e inject=write:signal=KILL:when=3 offkit "${words[@]}" -j1
+    exits 137 traced -e inject=copy_file_range,splice:signal=KILL -e inject=write:signal=KILL:when=3 offkit "${words[@]}" -j1
     same "$(state)" "$before"
 done
 refuses 'No space left on device' offkit pack k.so -o /dev/full
 exits 2 bash -c 'offkit inspect packed >/dev/full'
 
 # Where the kernel cannot copy, or files cannot be unnamed, the result is the same.
-traced -e inject=copy_file_range:error=EXDEV offkit pack k.so k.so -o again
-cmp packed again
+for first in 1 2 3 4; do
+    traced -e "inject=copy_file_range,splice:error=EINVAL:when=$first+" offkit pack k.so k.so -o again
+    cmp packed again
+done
+echo >appended
+offkit pack k.so k.so -o - >>appended
+cmp packed appended 0 1
+offkit pack k.so k.so -o - | cmp - packed
 traced -P place -e inject=openat:error=EOPNOTSUPP offkit pack k.so k.so -o place/named 2>/dev/null
 cmp packed place/named
 

@@ -150,6 +150,12 @@ ssize_t copy_file_range(int from, off64_t *at, int to, off64_t *to_at, size_t si
                : -1;
 }
 
+ssize_t splice(int from, off64_t *at, int to, off64_t *to_at, size_t size, unsigned flags)
+{
+    return disturb(&size) && !is_full() ? syscall(SYS_splice, from, at, to, to_at, size, flags)
+                                        : -1;
+}
+
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
 {
     return is_full() ? -1 : syscall(SYS_linkat, from_folder, from, to_folder, to, flags);

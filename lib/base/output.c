@@ -114,12 +114,21 @@ static offkit_status write_pending(struct output *out, offkit_error *err)
     return write_all(out, NULL, pending, err);
 }
 
-/* These two copy inside the kernel as far as that works, and return how far. */
+/* These three copy inside the kernel as far as that works, and return how far. */
 static size_t copy_range(int from, off_t offset, int to, size_t size)
 {
     size_t done = 0;
     for (ssize_t count; done < size; done += (size_t)count)
         if ((count = copy_file_range(from, &offset, to, NULL, size - done, 0)) <= 0)
+            break;
+    return done;
+}
+
+static size_t empty_pipe(int drain, int to, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t count; done < size; done += (size_t)count)
+        if ((count = splice(drain, NULL, to, NULL, size - done, 0)) <= 0)
             break;
     return done;
 }
@@ -133,10 +142,14 @@ static size_t splice_range(int from, off_t offset, int to, uint64_t position, si
     CLEANUP(close_descriptor) int feed = ends[1];
     (void)fcntl(feed, F_SETPIPE_SZ, (int)(2 * SPLICE_SIZE));
     size_t done = 0;
-    for (ssize_t held = 0, count; done < size; held -= count, done += (size_t)count) {
+    while (done < size) {
         size_t wanted = (size_t)MIN_OF(size - done, SPLICE_SIZE - (position + done) % SPLICE_SIZE);
-        held = held ? held : splice(from, &offset, feed, NULL, wanted, 0);
-        if (held <= 0 || (count = splice(drain, NULL, to, NULL, (size_t)held, 0)) <= 0)
+        ssize_t held = splice(from, &offset, feed, NULL, wanted, 0);
+        if (held <= 0)
+            break;
+        size_t written = empty_pipe(drain, to, (size_t)held);
+        done += written;
+        if (written < (size_t)held)
             break;
     }
     return done;

@@ -84,8 +84,7 @@ static offkit_status compress_zstd_jobs(const struct rope *rope, const struct co
     return zstd_feed(&stream, (span){0}, ZSTD_e_end, err);
 }
 
-/* Half as many samples, in a table that stays in the cache: a fifth quicker, and under 2% larger.
- */
+/* Half the samples, in a table that stays in the cache: a fifth quicker, under 2% larger. */
 static void search_sparsely(ZSTD_CCtx *context)
 {
     ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashRateLog, 8);
@@ -133,8 +132,8 @@ static offkit_status compress_zlib(span bytes, int level, struct buffer *out, of
     return OFFKIT_OK;
 }
 
-/* At a quick level, a long-range search is
- * most of the work, and zstd's threads cannot share that: they only add copying. */
+/* At a quick level, a long-range search is most of the work, and zstd's threads cannot share that:
+ * they only add copying. */
 static bool gains_from_jobs(const struct rope *rope, const struct compression *how)
 {
     bool is_mostly_search = how->long_range && how->level <= ZSTD_CLEVEL_DEFAULT;
@@ -152,5 +151,6 @@ offkit_status compress_rope(const struct rope *rope, const struct compression *h
     TRY(how->codec == OFFKIT_CODEC_ZSTD  ? compress_zstd(view.bytes, how, out, err)
         : how->codec == OFFKIT_CODEC_LZ4 ? compress_lz4(view.bytes, how->level, out, err)
                                          : compress_zlib(view.bytes, how->level, out, err));
-    return rope_check_unchanged(rope, err);
+    /* A copy was checked when it was made. */
+    return view.copy.data ? OFFKIT_OK : rope_check_unchanged(rope, err);
 }

@@ -99,8 +99,7 @@ static bool is_fallback(const offkit_image *image, const offkit_image *best)
     return image->kind == OFFKIT_KIND_SPIRV && target_is_generic(&target);
 }
 
-/* NVIDIA documents that Orin runs only its own cubins, but its CUDA 13 is reported to load these.
- */
+/* By NVIDIA's documents Orin runs only its own cubins, but CUDA 13 is reported to load these. */
 static bool may_suit_orin(const struct target *gpu, const offkit_image *image,
                           const offkit_image *best)
 {

@@ -96,7 +96,8 @@ static void stub_bind_module(const struct stub_runtime *runtime, struct stub_mod
     stated.name = no_name;
     stated.data = runtime->requirements;
     /* A declaration may lack the variable's size and alignment, so its definition goes first. */
-    for (int declarations = 0; declarations < 2; declarations++) {
+    int has_declarations = runtime->which != STUB_OPENMP;
+    for (int declarations = 0; declarations <= has_declarations; declarations++) {
         stated.data |= stub_bind(runtime, module, runtime->shared_entries,
                                  runtime->shared_entries_end, declarations);
         stated.data |= stub_bind(runtime, module, runtime->own_entries, runtime->own_entries_end,

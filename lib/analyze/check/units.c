@@ -74,6 +74,17 @@ static offkit_status add_container(struct check *check, const struct member *mem
     return OFFKIT_OK;
 }
 
+/* The member's units are those from `first` on. */
+static void note_runtimes(struct check *check, const struct member *member, size_t first)
+{
+    unsigned libomptarget = member_libomptarget(member);
+    bool needs_old_hip = member_needs_old_hip(member);
+    for (size_t i = first; i < check->units.count; i++) {
+        check->units.items[i].libomptarget = libomptarget;
+        check->units.items[i].needs_old_hip = needs_old_hip;
+    }
+}
+
 offkit_status gather_units(struct check *check, offkit_images selected, offkit_error *err)
 {
     container_run rest = {check->file->containers.items, check->file->containers.count};
@@ -82,12 +93,8 @@ offkit_status gather_units(struct check *check, offkit_images selected, offkit_e
         size_t first = check->units.count;
         FOR_EACH (container, own)
             TRY(add_container(check, *member, *container, &selected, err));
-        unsigned libomptarget = member_libomptarget(*member);
-        bool needs_old_hip = member_needs_old_hip(*member);
-        for (size_t i = first; i < check->units.count; i++) {
-            check->units.items[i].libomptarget = libomptarget;
-            check->units.items[i].needs_old_hip = needs_old_hip;
-        }
+        if (first < check->units.count)
+            note_runtimes(check, *member, first);
     }
     FOR_EACH (unit, check->units) {
         if (unit->images.count)
